@@ -1,0 +1,29 @@
+# The vector kernels need Go 1.27's simd package; the go command fetches that
+# toolchain itself. simd=+ keeps wide vectors on CPUs without VPCLMULQDQ.
+VECTOR := GOTOOLCHAIN=go1.27.3 GOEXPERIMENT=simd
+BUILDFLAGS := -trimpath -ldflags=-X=runtime.godebugDefault=simd=+
+LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+.PHONY: build install demo test acceptance bench lint
+
+build:
+	$(VECTOR) go build $(BUILDFLAGS) -o bin/brink ./cmd/brink
+
+install:
+	$(VECTOR) go install $(BUILDFLAGS) ./cmd/brink
+
+test:
+	$(VECTOR) go test ./...
+
+acceptance:
+	$(VECTOR) go test -tags acceptance -run '^TestAcceptance' -p 1 -timeout 0 -v ./...
+
+bench:
+	$(VECTOR) go test -run '^$$' -bench . -p 1 -timeout 0 ./...
+
+bin/golangci-lint:
+	GOTOOLCHAIN=go1.27.3 GOBIN=$(CURDIR)/bin go install $(LINTER)
+
+lint: bin/golangci-lint
+	$(VECTOR) bin/golangci-lint run
+	go vet -tags acceptance ./...
