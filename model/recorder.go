@@ -1,0 +1,51 @@
+package model
+
+import "slices"
+
+// Recorder collects the series that a request asks for and applies its stopping
+// rules, for models that advance step by step.
+type Recorder struct {
+	req     Request
+	columns []int // where each wanted output stands among all outputs
+	stops   []int // likewise for each stopping rule
+	run     Run
+}
+
+// NewRecorder checks req against d and prepares to record its run.
+func NewRecorder(d Description, req Request) (*Recorder, error) {
+	if err := d.CheckRequest(req); err != nil {
+		return nil, err
+	}
+	r := &Recorder{req: req, run: Run{Outcome: OK, Series: make([][]float64, len(req.Outputs))}}
+	capacity := req.Steps
+	if len(req.Stop) > 0 {
+		capacity = min(capacity, 256) // Steps is then only a cut-off, often a distant one
+	}
+	names := d.OutputNames()
+	for k, name := range req.Outputs {
+		r.columns = append(r.columns, slices.Index(names, name))
+		r.run.Series[k] = make([]float64, 0, capacity)
+	}
+	for _, stop := range req.Stop {
+		r.stops = append(r.stops, slices.Index(names, stop.Output))
+	}
+	return r, nil
+}
+
+// Add records one step, given every output in the description's order, and
+// reports whether the run should take another.
+func (r *Recorder) Add(outputs []float64) (more bool) {
+	for k, c := range r.columns {
+		r.run.Series[k] = append(r.run.Series[k], outputs[c])
+	}
+	r.run.Steps++
+	for i, c := range r.stops {
+		if r.req.Stop[i].Met(outputs[c]) {
+			return false
+		}
+	}
+	return r.run.Steps < r.req.Steps
+}
+
+// Run returns the steps recorded so far, with outcome OK.
+func (r *Recorder) Run() Run { return r.run }

@@ -1,0 +1,119 @@
+package model
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Request asks for one run. Chained requests, each starting from the state that
+// the last one kept, give ramps and feedback control.
+type Request struct {
+	Values []float64 // one per parameter, in the description's order
+	Seed   uint64    // of the noise
+	// Structure seeds what stays fixed during a run, such as a graph, so that
+	// runs with different noise can share one system. Zero means Seed.
+	Structure uint64
+
+	Steps   int
+	BurnIn  int      // the first part of Steps, left out of the statistics
+	Outputs []string // the series wanted
+	Vectors []string // the vector outputs wanted
+	// VectorEvery is the number of steps between reports of Vectors: they come
+	// after steps VectorEvery, 2·VectorEvery and so on. Zero means every step.
+	VectorEvery int
+
+	Start []byte  // a State kept by an earlier run; nil for the model's own start
+	Lift  *Coarse // build a starting state that has these coarse values
+	Stop  []Stop  // end the run, with outcome OK, after the first step that meets one
+
+	KeepState  bool // return the final state
+	KeepSeries bool // the caller needs the series, not just their statistics
+}
+
+// StructureSeed is the seed for what stays fixed during the run.
+func (r Request) StructureSeed() uint64 { return cmp.Or(r.Structure, r.Seed) }
+
+// Coarse is a partial description of a state, by the names in Description.Lifts.
+type Coarse struct {
+	Outputs map[string]float64   `json:"outputs,omitempty"`
+	Vectors map[string][]float64 `json:"vectors,omitempty"`
+}
+
+// Stop is a threshold on one of the request's Outputs.
+type Stop struct {
+	Output string  `json:"output"`
+	Level  float64 `json:"level"`
+	Below  bool    `json:"below,omitzero"` // stop at or below Level, rather than at or above
+}
+
+// Met reports whether the output's value y has reached the threshold.
+func (s Stop) Met(y float64) bool {
+	if s.Below {
+		return y <= s.Level
+	}
+	return y >= s.Level
+}
+
+// Outcome is how a run ended: OK, or the cause. Models may name their own.
+type Outcome string
+
+// The outcomes that mean the same in every model.
+const (
+	OK         Outcome = "ok"
+	Collapse   Outcome = "collapse"    // the modelled system ended
+	NoSolution Outcome = "no solution" // the model has no answer at these values
+	NotFinite  Outcome = "not finite"  // an output was NaN or infinite
+	Crash      Outcome = "crash"
+	Timeout    Outcome = "timeout"
+)
+
+// Run is what a request gave.
+type Run struct {
+	Outcome Outcome
+	Detail  string // the cause in words, when the outcome is not OK
+	Steps   int    // steps completed; fewer than asked after a stop or a collapse
+
+	// Series holds Steps values, burn-in included, for each of the request's
+	// Outputs. A model always fills it; the runner drops it unless KeepSeries.
+	Series  [][]float64
+	Vectors [][][]float64 // by the request's Vectors, then report, then component
+	State   []byte        // the final state, if KeepState
+
+	// Mean and SD summarise each series after the burn-in. The runner fills
+	// them, and leaves them nil unless the outcome is OK and the run outlasted
+	// the burn-in.
+	Mean, SD []float64
+}
+
+// Record is a run as results show it.
+type Record struct {
+	Parameters map[string]float64 `json:"parameters"`
+	Seed       uint64             `json:"seed"`
+	Outcome    Outcome            `json:"outcome"`
+	Detail     string             `json:"detail,omitempty"`
+	Steps      int                `json:"steps"`
+	Mean       map[string]float64 `json:"mean"`
+	SD         map[string]float64 `json:"sd"`
+	// Regime is the first rule that the run matches, or its outcome if it did
+	// not end well. Analyses that find regimes themselves fill in the rest.
+	Regime string `json:"regime,omitempty"`
+}
+
+// Record describes the run that req gave.
+func (d Description) Record(req Request, run Run) Record {
+	rec := Record{
+		Parameters: d.Named(req.Values),
+		Seed:       req.Seed,
+		Outcome:    run.Outcome,
+		Detail:     run.Detail,
+		Steps:      run.Steps,
+		Mean:       byName(req.Outputs, run.Mean),
+		SD:         byName(req.Outputs, run.SD),
+	}
+	if run.Outcome != OK {
+		rec.Regime = string(run.Outcome)
+	} else if i := slices.IndexFunc(d.Rules, func(r Rule) bool { return r.Matches(rec) }); i >= 0 {
+		rec.Regime = d.Rules[i].Name
+	}
+	return rec
+}
