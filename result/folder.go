@@ -1,0 +1,149 @@
+package result
+
+import (
+	"bufio"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+)
+
+const resultFile = "result.json"
+
+// File is one file of a result, besides result.json.
+type File struct {
+	Name  string
+	Write func(io.Writer) error
+}
+
+// Folder is where a result goes. Saving replaces the result that was there, but
+// never a file that brink did not write or that has since been edited.
+type Folder string
+
+// Check returns an error if a result could not be saved. Call it before a long
+// analysis. It leaves no folder behind that was not there.
+func (f Folder) Check() error {
+	if _, err := f.earlierFiles(); err != nil {
+		return err
+	}
+	existing := string(f)
+	for !exists(existing) && existing != filepath.Dir(existing) {
+		existing = filepath.Dir(existing)
+	}
+	probe, err := os.CreateTemp(existing, ".brink-*")
+	if err != nil {
+		return fmt.Errorf("cannot write results to %s (%w); choose another folder", f, errors.Unwrap(err))
+	}
+	return errors.Join(probe.Close(), os.Remove(probe.Name()))
+}
+
+// earlierFiles gives the checksums recorded by the result now in the folder.
+func (f Folder) earlierFiles() (map[string]string, error) {
+	text, err := os.ReadFile(f.path(resultFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot write results to %s (%w); choose another folder", f, errors.Unwrap(err))
+	}
+	var earlier struct {
+		Brink string            `json:"brink"`
+		Files map[string]string `json:"files"`
+	}
+	if json.Unmarshal(text, &earlier) != nil || earlier.Brink == "" {
+		return nil, fmt.Errorf("%s was not written by brink and would be overwritten; move it or choose another folder", f.path(resultFile))
+	}
+	return earlier.Files, nil
+}
+
+// Saved says what Save wrote.
+type Saved struct {
+	JSON  []byte            // the text of result.json
+	Paths map[string]string // where each file went, by the name asked for
+}
+
+// Save writes files, and then result.json from h and body. A file whose name is
+// taken by someone else's gets a number, as in runs.2.csv.
+func (f Folder) Save(h Header, body any, files []File) (Saved, error) {
+	earlier, err := f.earlierFiles()
+	if err != nil {
+		return Saved{}, err
+	}
+	if err := os.MkdirAll(string(f), 0o777); err != nil {
+		return Saved{}, err
+	}
+	ours := func(name string) bool {
+		return earlier[name] != "" && filepath.Base(name) == name && checksum(f.path(name)) == earlier[name]
+	}
+	saved := Saved{Paths: map[string]string{}}
+	h.Files = map[string]string{}
+	for _, file := range files {
+		name, ext := file.Name, filepath.Ext(file.Name)
+		for n := 2; exists(f.path(name)) && !ours(name); n++ {
+			name = fmt.Sprintf("%s.%d%s", strings.TrimSuffix(file.Name, ext), n, ext)
+		}
+		if h.Files[name], err = replace(f.path(name), file.Write); err != nil {
+			return Saved{}, err
+		}
+		saved.Paths[file.Name] = f.path(name)
+	}
+	if saved.JSON, err = encode(h, body); err != nil {
+		return Saved{}, err
+	}
+	_, err = replace(f.path(resultFile), func(w io.Writer) error {
+		_, err := w.Write(saved.JSON)
+		return err
+	})
+	for name := range earlier {
+		// A table left from the last result would pass for part of this one.
+		if err == nil && h.Files[name] == "" && ours(name) {
+			err = os.Remove(f.path(name))
+		}
+	}
+	return saved, err
+}
+
+func (f Folder) path(name string) string { return filepath.Join(string(f), name) }
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// checksum is the SHA-256 of a file, or "" if it cannot be read.
+func checksum(path string) string {
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	hash := sha256.New()
+	if _, err := io.Copy(hash, file); err != nil {
+		return ""
+	}
+	return hex.EncodeToString(hash.Sum(nil))
+}
+
+// replace writes a file under a temporary name and then renames it, so that an
+// interruption leaves no half of one. It returns the SHA-256 of the contents.
+func replace(path string, write func(io.Writer) error) (string, error) {
+	temporary := fmt.Sprintf("%s.%d.part", path, os.Getpid())
+	file, err := os.Create(temporary)
+	if err != nil {
+		return "", err
+	}
+	defer os.Remove(temporary)
+	hash := sha256.New()
+	buffer := bufio.NewWriterSize(io.MultiWriter(file, hash), 1<<16)
+	if err := errors.Join(write(buffer), buffer.Flush(), file.Close()); err != nil {
+		return "", fmt.Errorf("writing %s: %w", path, err)
+	}
+	return hex.EncodeToString(hash.Sum(nil)), os.Rename(temporary, path)
+}
