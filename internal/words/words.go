@@ -1,0 +1,59 @@
+// Package words puts numbers and lists into sentences.
+package words
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+)
+
+// Number gives x to three significant digits.
+func Number(x float64) string { return Digits(x, 3) }
+
+// Digits gives x to n significant digits, with an exponent only when it is very
+// large or small.
+func Digits(x float64, n int) string {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'g', n, 64), 64)
+	switch size := math.Abs(rounded); {
+	case math.IsNaN(x):
+		return "n/a"
+	case size == 0:
+		return "0"
+	case size >= 1e-4 && size < 1e7:
+		return strconv.FormatFloat(rounded, 'f', -1, 64)
+	}
+	return strconv.FormatFloat(rounded, 'g', -1, 64)
+}
+
+// Percent gives a share as a percentage, to two significant digits.
+func Percent(share float64) string { return Digits(100*share, 2) + "%" }
+
+// Count gives "1 run" or "2 runs".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// List gives "a", "a and b" or "a, b and c".
+func List(items []string) string {
+	if len(items) < 2 {
+		return strings.Join(items, "")
+	}
+	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
+}
+
+// Shell gives a command line that a POSIX shell splits back into args.
+func Shell(args ...string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_@%+=:,./-"
+	quoted := make([]string, len(args))
+	for i, arg := range args {
+		quoted[i] = arg
+		if arg == "" || strings.Trim(arg, plain) != "" {
+			quoted[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
+}

@@ -1,0 +1,80 @@
+// Package simulate runs a model at one point and summarises its series.
+package simulate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/brink/brink/model"
+	"github.com/brink/brink/runner"
+)
+
+// maxKept limits the numbers held in all series together: 2 GB.
+const maxKept = 250_000_000
+
+// Result holds the runs at one point.
+type Result struct {
+	Runs    []model.Record `json:"runs"`
+	Summary []Summary      `json:"summary"` // one for each output, over the runs that ended well
+
+	Setup  model.Setup   `json:"-"` // with defaults filled in
+	Series [][][]float64 `json:"-"` // by run, then output, then step; shorter after a collapse
+}
+
+// Summary describes one output after the burn-in.
+type Summary struct {
+	Output string  `json:"output"`
+	Runs   int     `json:"runs"`
+	Mean   float64 `json:"mean"`   // over time and seeds
+	Spread float64 `json:"spread"` // standard deviation of the time mean over seeds; NaN for one run
+	SD     float64 `json:"sd"`     // standard deviation over time, averaged over seeds
+}
+
+// Run makes one run for each seed of the setup, or one run if it leaves that open.
+func Run(ctx context.Context, r *runner.Runner, setup model.Setup) (*Result, error) {
+	d := r.Describe()
+	setup.Seeds = cmp.Or(setup.Seeds, 1)
+	if err := d.Check(setup); err != nil {
+		return nil, err
+	}
+	if kept := setup.Seeds * setup.Steps * len(setup.Outputs); kept > maxKept {
+		return nil, fmt.Errorf("these runs would hold %d numbers, and the limit is %d; ask for fewer seeds, steps or outputs", kept, maxKept)
+	}
+	reqs := make([]model.Request, setup.Seeds)
+	for s := range reqs {
+		reqs[s] = d.Request(setup, setup.Values, s)
+		reqs[s].KeepSeries = true
+	}
+	runs, err := r.All(ctx, reqs)
+	if err != nil {
+		return nil, err
+	}
+	res := &Result{Setup: setup}
+	for s, run := range runs {
+		res.Runs = append(res.Runs, d.Record(reqs[s], run))
+		res.Series = append(res.Series, run.Series[:min(len(run.Series), len(setup.Outputs))])
+	}
+	for _, output := range setup.Outputs {
+		res.Summary = append(res.Summary, Summarise(res.Runs, output))
+	}
+	return res, nil
+}
+
+// Summarise describes an output over those of the runs that have statistics.
+func Summarise(runs []model.Record, output string) Summary {
+	var means, sds []float64
+	for _, run := range runs {
+		if mean, ok := run.Mean[output]; ok {
+			means, sds = append(means, mean), append(sds, run.SD[output])
+		}
+	}
+	s := Summary{Output: output, Runs: len(means), Mean: stat.Mean(means, nil), SD: stat.Mean(sds, nil), Spread: math.NaN()}
+	if s.Runs > 1 {
+		s.Spread = stat.StdDev(means, nil)
+	}
+	return s
+}
