@@ -1,7 +1,7 @@
 # The vector kernels need Go 1.27's simd package; the go command fetches that
 # toolchain itself. simd=+ keeps wide vectors on CPUs without VPCLMULQDQ.
 VECTOR := GOTOOLCHAIN=go1.27.3 GOEXPERIMENT=simd
-BUILDFLAGS := -trimpath -ldflags=-X=runtime.godebugDefault=simd=+
+BUILDFLAGS := -trimpath -buildvcs=auto -ldflags=-X=runtime.godebugDefault=simd=+
 LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
 .PHONY: build install demo test acceptance bench lint

@@ -1,0 +1,34 @@
+// Package catalog opens a model by the name that a user gives.
+package catalog
+
+import (
+	"context"
+
+	"github.com/brink/brink/internal/suggest"
+	"github.com/brink/brink/model"
+)
+
+// builtIn lists the built-in models in the order that users see them.
+var builtIn = []struct {
+	name string
+	open func() model.Model
+}{}
+
+// Names lists the built-in models.
+func Names() []string {
+	var names []string
+	for _, m := range builtIn {
+		names = append(names, m.name)
+	}
+	return names
+}
+
+// Open returns the named model. If it is an [io.Closer], close it after use.
+func Open(_ context.Context, name string) (model.Model, error) {
+	for _, m := range builtIn {
+		if m.name == name {
+			return m.open(), nil
+		}
+	}
+	return nil, suggest.Unknown("model", name, Names())
+}

@@ -1,0 +1,55 @@
+// Command brink finds which parameter combinations of a simulator matter, which
+// regimes it has, where it tips and how soon.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+// Exit codes, which scripts rely on.
+const (
+	exitOK          = 0
+	exitError       = 1
+	exitInterrupted = 130
+)
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second Ctrl-C then ends the process at once
+
+	err := rootCommand().ExecuteContext(ctx)
+	switch {
+	case err == nil:
+		return exitOK
+	case ctx.Err() != nil:
+		fmt.Fprintln(os.Stderr, "brink: interrupted")
+		return exitInterrupted
+	}
+	fmt.Fprintln(os.Stderr, "brink:", err)
+	return exitError
+}
+
+func rootCommand() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:           "brink",
+		Short:         "Find what matters in a simulator, its regimes and its tipping points",
+		Version:       version(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetFlagErrorFunc(explainFlagError)
+	root.AddCommand(modelsCommand())
+	root.AddCommand(simulateCommand())
+	root.AddCommand(versionCommand())
+	return root
+}

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/brink/brink/catalog"
+	"github.com/brink/brink/model"
+	"github.com/brink/brink/report"
+	"github.com/brink/brink/runner"
+)
+
+// maxJobs is far above the cores of any one machine.
+const maxJobs = 4096
+
+// analysisFlags are the flags that every analysis of a model shares.
+type analysisFlags struct {
+	setup  setupFlags
+	output outputFlags
+	jobs   int
+}
+
+func (f *analysisFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	f.setup.register(flags)
+	flags.IntVar(&f.jobs, "jobs", 0, "runs at once (default: one per core); results do not depend on it")
+	f.output.register(flags)
+}
+
+// session is an open model, ready to run.
+type session struct {
+	model.Description
+	runner *runner.Runner
+	setup  model.Setup
+}
+
+// findings are what an analysis hands back to be saved and shown.
+type findings struct {
+	body  any         // its keys in result.json
+	page  report.Page // its words, figures and tables
+	setup model.Setup // as used, with the analysis's defaults filled in
+}
+
+// analyse opens the named model, calls the analysis with progress on show, and
+// saves and prints what it finds.
+func (f *analysisFlags) analyse(cmd *cobra.Command, name string, analysis func(context.Context, *session) (findings, error)) error {
+	folder, err := f.output.folder(cmd, name)
+	if err != nil {
+		return err
+	}
+	var found findings
+	var d model.Description
+	err = f.withModel(cmd, name, func(ctx context.Context, s *session) (err error) {
+		d = s.Description
+		found, err = analysis(ctx, s)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return f.output.publish(cmd, folder, d, found)
+}
+
+// withModel keeps the named model open while use runs.
+func (f *analysisFlags) withModel(cmd *cobra.Command, name string, use func(context.Context, *session) error) (err error) {
+	if f.jobs < 0 || f.jobs > maxJobs {
+		return fmt.Errorf("--jobs is %d; it must be from 1 to %d", f.jobs, maxJobs)
+	}
+	m, err := catalog.Open(cmd.Context(), name)
+	if err != nil {
+		return err
+	}
+	if closer, ok := m.(io.Closer); ok {
+		defer func() { err = errors.Join(err, closer.Close()) }()
+	}
+	s := &session{Description: m.Describe()}
+	if s.setup, err = f.setup.apply(s.Description, s.Setup()); err != nil {
+		return err
+	}
+	bar := showProgress(cmd.ErrOrStderr(), cmd.Name())
+	defer bar.close()
+	s.runner = runner.New(m, runner.Options{Jobs: f.jobs, Progress: bar.update})
+	return use(cmd.Context(), s)
+}
