@@ -43,6 +43,10 @@ type Description struct {
 	// model's unit of time. Without one, a step is one unit.
 	TimeStep string `json:"time_step,omitempty"`
 
+	// External marks a model whose runs are costly or depend on things outside
+	// brink. Its runs are stored, and the store is verified against it.
+	External bool `json:"external,omitzero"`
+
 	Deterministic bool     `json:"deterministic,omitzero"` // the seed has no effect
 	Restarts      bool     `json:"restarts,omitzero"`      // honours Request.Start and KeepState
 	Lifts         []string `json:"lifts,omitempty"`        // outputs and vectors that Request.Lift may set

@@ -73,6 +73,8 @@ type Run struct {
 	Detail  string // the cause in words, when the outcome is not OK
 	Steps   int    // steps completed; fewer than asked after a stop or a collapse
 
+	Failure *Failure // what an external simulator left behind, if it failed
+
 	// Series holds Steps values, burn-in included, for each of the request's
 	// Outputs. A model always fills it; the runner drops it unless KeepSeries.
 	Series  [][]float64
@@ -85,12 +87,22 @@ type Run struct {
 	Mean, SD []float64
 }
 
+// Failure is the evidence from a run of an external simulator that went wrong.
+type Failure struct {
+	Command []string `json:"command"`
+	// ExitCode is -1 if the process was ended by a signal or is still running.
+	ExitCode int    `json:"exit_code"`
+	Stderr   string `json:"stderr,omitempty"` // the end of its standard error
+	Replay   string `json:"replay,omitempty"` // a shell command that repeats the run
+}
+
 // Record is a run as results show it.
 type Record struct {
 	Parameters map[string]float64 `json:"parameters"`
 	Seed       uint64             `json:"seed"`
 	Outcome    Outcome            `json:"outcome"`
 	Detail     string             `json:"detail,omitempty"`
+	Failure    *Failure           `json:"failure,omitempty"`
 	Steps      int                `json:"steps"`
 	Mean       map[string]float64 `json:"mean"`
 	SD         map[string]float64 `json:"sd"`
@@ -106,6 +118,7 @@ func (d Description) Record(req Request, run Run) Record {
 		Seed:       req.Seed,
 		Outcome:    run.Outcome,
 		Detail:     run.Detail,
+		Failure:    run.Failure,
 		Steps:      run.Steps,
 		Mean:       byName(req.Outputs, run.Mean),
 		SD:         byName(req.Outputs, run.SD),
