@@ -1,0 +1,57 @@
+package table
+
+import "strconv"
+
+type place struct{ column, row int }
+
+// decimals works out a table's decimal mark. The first cell that can be read only
+// one way settles it for the whole table.
+type decimals struct {
+	mark           byte    // zero until settled
+	points, commas []place // cells such as 1.234 and 1,234, read as decimals for now
+}
+
+// settle returns a cell's value, or false if its mark contradicts the table's.
+func (d *decimals) settle(r reading, at place, separator byte) (float64, bool) {
+	switch {
+	case r.mark == 0 || r.mark == d.mark:
+	case d.mark != 0:
+		return asThousands(r.value), r.twoWays
+	case !r.twoWays:
+		d.mark = r.mark
+	case r.mark == '.' && separator == ',' && len(d.commas) == 0:
+		d.mark = '.' // where commas separate cells, no one groups thousands with points
+	case r.mark == '.':
+		d.points = append(d.points, at)
+	default:
+		d.commas = append(d.commas, at)
+	}
+	return r.value, true
+}
+
+// finish corrects the cells that were read before the mark was settled.
+func (d *decimals) finish(t *Table, separator byte) error {
+	if d.mark == 0 {
+		// Semicolons go with decimal commas, and other separators with points.
+		unusual, mark := d.commas, ","
+		if separator == ';' {
+			unusual, mark = d.points, "."
+		}
+		if len(unusual) == 0 {
+			return nil
+		}
+		at := unusual[0]
+		text := strconv.FormatFloat(t.Columns[at.column].Values[at.row], 'f', 3, 64)
+		return t.errorf(t.Line(at.row), `the mark in %s could start decimals or separate thousands; say which is the decimal mark, with --decimal "." or --decimal ","`,
+			text[:len(text)-4]+mark+text[len(text)-3:])
+	}
+	thousands := d.commas
+	if d.mark == ',' {
+		thousands = d.points
+	}
+	for _, at := range thousands {
+		values := t.Columns[at.column].Values
+		values[at.row] = asThousands(values[at.row])
+	}
+	return nil
+}

@@ -1,0 +1,154 @@
+package table
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Decode returns r as UTF-8. An empty name means UTF-8, or UTF-16 with a byte
+// order mark; reading other bytes then fails with [encoding.ErrInvalidUTF8].
+func Decode(r io.Reader, name string) (io.Reader, error) {
+	decoder := encoding.UTF8Validator
+	if name != "" {
+		named, err := htmlindex.Get(name)
+		if err != nil {
+			return nil, fmt.Errorf("unknown encoding %q; give a name such as windows-1252, latin2, shift_jis or utf-16le", name)
+		}
+		decoder = named.NewDecoder()
+	}
+	return transform.NewReader(r, unicode.BOMOverride(decoder)), nil
+}
+
+// line is one line of the source, or several if a quoted cell spans them.
+type line struct {
+	text         []byte
+	number       int
+	unterminated bool
+}
+
+// lineReader yields lines whichever way they end. A line's text lasts until the next.
+type lineReader struct {
+	scanner      *bufio.Scanner
+	number       int
+	unterminated bool
+	joined       []byte
+	err          error
+}
+
+func newLineReader(r io.Reader) *lineReader {
+	lines := &lineReader{scanner: bufio.NewScanner(r)}
+	lines.scanner.Buffer(make([]byte, 8<<10), MaxLineBytes)
+	lines.scanner.Split(lines.split)
+	return lines
+}
+
+func (r *lineReader) split(data []byte, atEOF bool) (advance int, token []byte, err error) {
+	// A short window keeps the search for "\n" from crossing all of a file that has only "\r".
+	for start := 0; start < len(data); start += 512 {
+		window := data[start:min(start+512, len(data))]
+		feed := bytes.IndexByte(window, '\n')
+		if feed >= 0 {
+			window = window[:feed]
+		}
+		if i := bytes.IndexByte(window, '\r'); i >= 0 {
+			rest := bytes.TrimLeft(data[start+i:], "\r")
+			switch {
+			case len(rest) == 0 && !atEOF:
+				return 0, nil, nil
+			case len(rest) > 0 && rest[0] == '\n': // Python on Windows can write "\r\r\n"
+				return len(data) - len(rest) + 1, data[:start+i], nil
+			}
+			return start + i + 1, data[:start+i], nil
+		}
+		if feed >= 0 {
+			return start + feed + 1, data[:start+feed], nil
+		}
+	}
+	if atEOF && len(data) > 0 {
+		r.unterminated = true
+		return len(data), data, nil
+	}
+	return 0, nil, nil
+}
+
+// next returns false at the end of the source, or with r.err set.
+func (r *lineReader) next() (line, bool) {
+	if r.err != nil || !r.scan() {
+		return line{}, false
+	}
+	l := line{text: r.scanner.Bytes(), number: r.number}
+	if bytes.IndexByte(l.text, '"') >= 0 && !isComment(l.text) && endsInQuotes(l.text, false) {
+		r.joined = append(r.joined[:0], l.text...)
+		for open := true; open; open = endsInQuotes(r.scanner.Bytes(), true) {
+			if len(r.joined) > MaxLineBytes || !r.scan() {
+				if r.err == nil {
+					r.number, r.err = l.number, fmt.Errorf("a quotation mark is never closed; close it, unless %w", ErrTruncated)
+				}
+				return line{}, false
+			}
+			r.joined = append(append(r.joined, ' '), r.scanner.Bytes()...)
+		}
+		l.text = r.joined
+	}
+	l.unterminated = r.unterminated
+	return l, true
+}
+
+func (r *lineReader) scan() bool {
+	r.number++
+	more := r.scanner.Scan()
+	err := r.scanner.Err()
+	switch {
+	case more && !r.unterminated || err == nil:
+		if bytes.IndexByte(r.scanner.Bytes(), 0) < 0 {
+			return more
+		}
+		r.err = errors.New("this is not text; save a spreadsheet as CSV, or name the encoding, as in --encoding utf-16le")
+	case errors.Is(err, encoding.ErrInvalidUTF8):
+		r.err = errors.New("the text is not UTF-8; name its encoding, as in --encoding windows-1252, or save a spreadsheet as CSV")
+	case errors.Is(err, bufio.ErrTooLong):
+		r.err = fmt.Errorf("%w: a line is longer than %d MB", ErrTooLarge, MaxLineBytes>>20)
+	default:
+		r.err = err
+	}
+	return false
+}
+
+// endsInQuotes reports whether text ends inside a quoted cell. A mark in the
+// middle of a cell, as in 5", opens nothing.
+func endsInQuotes(text []byte, open bool) bool {
+	for i := 0; i < len(text); i++ {
+		switch {
+		case text[i] != '"':
+		case !open:
+			open = i == 0 || bytes.IndexByte(separators, text[i-1]) >= 0
+		case i+1 < len(text) && text[i+1] == '"':
+			i++
+		default:
+			open = false
+		}
+	}
+	return open
+}
+
+// isComment spares a spreadsheet's "#N/A", "#DIV/0!" and "#NUM!", which are cells.
+func isComment(text []byte) bool {
+	text = trim(text)
+	if len(text) == 0 || text[0] != '#' {
+		return false
+	}
+	for _, fault := range []string{"#N/A", "#DIV/0!", "#NUM!", "#VALUE!", "#REF!", "#NAME?"} {
+		if bytes.HasPrefix(text, []byte(fault)) {
+			return false
+		}
+	}
+	return true
+}

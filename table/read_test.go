@@ -1,0 +1,152 @@
+package table
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"pgregory.net/rapid"
+)
+
+// show gives a table as "name=values" for each column, or its error.
+func show(t *Table, err error) string {
+	if err != nil {
+		return err.Error()
+	}
+	var parts []string
+	for _, c := range t.Columns {
+		values, err := t.numbers(&c)
+		switch {
+		case c.Kind == Text:
+			parts = append(parts, fmt.Sprintf("%s=%q", c.Name, c.Levels))
+		case err != nil:
+			return err.Error()
+		default:
+			parts = append(parts, fmt.Sprint(c.Name, "=", values))
+		}
+	}
+	return strings.Join(parts, " ")
+}
+
+func TestSpellingsOfOneTable(t *testing.T) {
+	for name, text := range map[string]string{
+		"clean":            "t,x\n1,0.5\n2,-1250\n",
+		"no last break":    "t,x\n1,0.5\n2,-1250",
+		"windows":          "\ufefft,x\r\n1,0.5\r\n2,-1250\r\n",
+		"doubled return":   "t,x\r\r\n1,0.5\r\r\n2,-1250\r\r\n",
+		"old mac":          "t,x\r1,0.5\r2,-1250\r",
+		"utf-16":           "\xff\xfe" + strings.Join(strings.Split("t\tx\n1\t.5\n2\t-1250\n", ""), "\x00") + "\x00",
+		"semicolons":       "t;x\n1;0,5\n2;-1.250\n",
+		"tabs and commas":  "t\tx\n1\t0,5\n2\t-1,25E3\n",
+		"spaces":           "  t     x\n  1   0.5\n  2 -1250 \n",
+		"comma and space":  "t, x\n1, 0.5\n2, -1250\n",
+		"bars":             "t|x\n1|0.5\n2|-1250\n",
+		"quoted":           "\"t\",\"x\"\n\"1\",\"0.5\"\n\"2\",\"-1,250\"\n",
+		"quoted decimals":  "t,x\n1,\"0,5\"\n2,\"-1 250,0\"\n",
+		"fortran":          "t x\n1 5.0D-01\n+2 −1.25d+03\n",
+		"ending separator": "t,x\n1,0.5,\n2,-1250,\n",
+		"title":            "Results, run 7\nSeed,42\n\nt,x\n1,0.5\n2,-1250\n",
+		"padded title":     "Results,\n,\nt,x\n1,0.5\n,\n2,-1250\nSource: us,\n",
+		"chatter":          "rate = 3\nseed = 4\nsteps = 2\nt,x\n1,0.5\n2,-1250\nDone in 3 s\n",
+		"comments":         "# made \"today\nt,x\n# first\n1,0.5\n\n2,-1250\n",
+		"numpy":            "# t x\n1.0e+00 5.0e-01\n2.0e+00 -1.25e+03\n",
+		"units":            "t,x\n(s),(m)\n1,0.5\n2,-1250\n",
+	} {
+		got := show(Read(iotest.OneByteReader(strings.NewReader(text)), Options{}))
+		if want := "t=[1 2] x=[0.5 -1250]"; got != want {
+			t.Errorf("%s: got %s, want %s", name, got, want)
+		}
+	}
+}
+
+func TestReadsOrExplains(t *testing.T) {
+	for _, c := range []struct {
+		text string
+		opts Options
+		want string
+	}{
+		{"1\t2\t\n3\t4\t\n", Options{}, "1=[1 3] 2=[2 4]"},
+		{"1 2\n3 4\n", Options{Names: []string{"a"}}, "a=[1 3] 2=[2 4]"},
+		{"0.5\n", Options{}, "1=[0.5]"},
+		{"nan,nan\n1,inf\n", Options{}, "1=[NaN 1] 2=[NaN +Inf]"},
+		{"a,b\nnan,nan\n", Options{}, "a=[NaN] b=[NaN]"},
+		{"a,b,c\n1,,NA\n2,-nan,true\n", Options{}, "a=[1 2] b=[NaN NaN] c=[NaN 1]"},
+		{"a,b\n#N/A,1\n2,3\n", Options{}, "a=[NaN 2] b=[1 3]"},
+		{"\"a\" \"b\"\n\"1\" 5 6\n\"2\" 7 8\n", Options{}, "1=[1 2] a=[5 7] b=[6 8]"},
+		{"mean rate   step size\n0.5   3\n", Options{}, "mean rate=[0.5] step size=[3]"},
+		{"who,x\n\"a,\n\"\"b\"\"\",1\nc,2\n", Options{}, `who=["a, \"b\"" "c"] x=[1 2]`},
+		{"time,1,2\n0.5,3,4\n0.6,5,6\n", Options{}, "time=[0.5 0.6] 1=[3 5] 2=[4 6]"},
+		{"caf\xe9\n1\n", Options{Encoding: "windows-1252"}, "café=[1]"},
+		{"a,b\n1,x\n2,3\n", Options{Only: []string{"A"}}, "a=[1 2] b=[]"},
+		{"x\n1,5\n2,25\n", Options{Decimal: ","}, "x=[1.5 2.25]"},
+		{"a\tb\n1,234\t5\n2\t0.5\n", Options{}, "a=[1234 2] b=[5 0.5]"},
+
+		{"caf\xe9\n1\n", Options{Name: "f.csv"}, "f.csv:1: the text is not UTF-8; name its encoding, as in --encoding"},
+		{"a\x00,\x00b\x00", Options{}, "line 1: this is not text"},
+		{"x\n1,5\n2,25\n", Options{}, "line 2: this could be two columns, or one with a decimal comma"},
+		{"a\tb\n1,234\t5\n", Options{}, "line 2: the mark in 1,234 could start decimals"},
+		{"a;b\n0,5;1\n0.5;2\n", Options{}, `line 3: "0.5" in column "a" is not a number`},
+		{"a,b\n1,2\n2,oops\n", Options{}, `line 3: "oops" in column "b" is not a number`},
+		{"a,b\n1\n2,3\n4,5\n", Options{}, `line 2: the row "1" has fewer`},
+		{"a,b\n1,2\n3,4,5\n6,7\n", Options{}, "line 3: the row has 3 cells"},
+		{"a,b\n1,2\nWarning!\n3,4\n", Options{}, `line 3: "Warning!" stands between rows`},
+		{"a,b\n1,2\n3,4\nTotal,6\n", Options{}, `line 4: "Total" in column "a"`},
+		{"a,b\n1,2\n3,4\nTotal,6\n", Options{Only: []string{"b"}}, `line 4: "Total" in column "a"`},
+		{"a,b,c\n1,2\n3,4\n", Options{Only: []string{"a"}}, `line 1: there is no column "a": "a,b,c" is not a header`},
+		{"a,a\n1,2\n", Options{Only: []string{"a"}}, `columns 1 and 2 are both called "a"`},
+		{"rate,b\n1,2\n", Options{Only: []string{"rat"}}, `unknown column "rat"; did you mean "rate"?`},
+	} {
+		if got := show(Read(strings.NewReader(c.text), c.opts)); !strings.HasPrefix(got, c.want) {
+			t.Errorf("%q:\n got %s\nwant %s", c.text, got, c.want)
+		}
+	}
+}
+
+// endless repeats its text for ever.
+type endless string
+
+func (e endless) Read(p []byte) (n int, err error) {
+	for n+len(e) <= len(p) {
+		n += copy(p[n:], e)
+	}
+	return n, nil
+}
+
+func TestCauses(t *testing.T) {
+	for _, c := range []struct {
+		source io.Reader
+		want   error
+	}{
+		{strings.NewReader(""), ErrEmpty},
+		{strings.NewReader("a,b\n"), ErrEmpty},
+		{endless("rubbish\n"), ErrEmpty},
+		{strings.NewReader("a,b,c\n1,2,3\n4,5"), ErrTruncated},
+		{strings.NewReader("1 2 3\n4 5\n"), ErrTruncated},
+		{strings.NewReader("a,b\n\"1\",\"2\"\n\"3\",\"4"), ErrTruncated},
+		{endless("1,2\n"), ErrTooLarge},
+		{endless("1"), ErrTooLarge},
+		{io.MultiReader(strings.NewReader("1,2\n3"), iotest.ErrReader(io.ErrClosedPipe)), io.ErrClosedPipe},
+	} {
+		if _, err := Read(c.source, Options{MaxRows: 1000}); !errors.Is(err, c.want) {
+			t.Errorf("got %v, want %v", err, c.want)
+		}
+	}
+}
+
+func TestNumbersAreExact(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		format := rapid.SampledFrom([]byte("efg")).Draw(t, "format")
+		text := strconv.FormatFloat(rapid.Float64Range(-1e9, 1e9).Draw(t, "x"), format, rapid.IntRange(-1, 18).Draw(t, "digits"), 64)
+		want, _ := strconv.ParseFloat(text, 64)
+		for _, spelling := range []string{text, strings.Replace(text, ".", ",", 1)} {
+			if got := readCell([]byte(spelling)); got.kind != Number || math.Float64bits(got.value) != math.Float64bits(want) {
+				t.Fatalf("%s read as %v", spelling, got)
+			}
+		}
+	})
+}
