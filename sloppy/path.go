@@ -1,0 +1,179 @@
+package sloppy
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/brink/brink/model"
+	"github.com/brink/brink/runner"
+	"github.com/brink/brink/space"
+)
+
+// PathLoss names the loss that compares runs step by step.
+const PathLoss = "path"
+
+// maxNoiseShare is how much of an eigenvalue may come from runs drifting apart
+// before its direction no longer counts as resolved.
+const maxNoiseShare = 0.5
+
+// PathChecks say how the path Hessian was made and how far to trust it.
+type PathChecks struct {
+	Step     float64 `json:"step"`
+	LogShift float64 `json:"log_shift,omitzero"`
+	Scales   []Scale `json:"scales"`
+	// Noise is the part of each eigenvalue that comes from runs drifting apart
+	// whatever the parameters did.
+	Noise []float64 `json:"noise"`
+	// OneSided counts the differences taken from the centre because the run on
+	// one side did not end well.
+	OneSided int         `json:"one_sided"`
+	Length   Convergence `json:"run_length"`
+	BurnIn   Convergence `json:"burn_in"`
+}
+
+// Path is the Hessian of Naumann-Woleske et al. (2021) at setup.Values. It takes
+// two runs for each parameter and seed, and one more for each seed.
+func Path(ctx context.Context, r *runner.Runner, setup model.Setup, sp space.Space, settings PathSettings) (*Result, error) {
+	r.Expect(PathCost(r.Describe(), setup, sp))
+	ref, err := NewReference(ctx, r, setup, settings)
+	if err != nil {
+		return nil, err
+	}
+	return ref.Hessian(ctx, sp)
+}
+
+// PathCost is the most runs that Path makes.
+func PathCost(d model.Description, setup model.Setup, sp space.Space) int {
+	return (2*len(sp.Axes) + 1) * cmp.Or(setup.Seeds, defaultSeeds(d, PaperSeeds))
+}
+
+// Hessian differentiates the loss along the axes of sp, with the same seed on
+// both sides of each difference.
+func (ref *Reference) Hessian(ctx context.Context, sp space.Space) (*Result, error) {
+	if err := checkHeld(ref.setup, len(sp.Axes)); err != nil {
+		return nil, err
+	}
+	probes := stencil(sp, ref.setup.Values, ref.settings.Step)
+	seeds, err := ref.differentiate(ctx, len(sp.Axes), probes)
+	if err != nil {
+		return nil, err
+	}
+	res := &Result{
+		Loss:    PathLoss,
+		LeftOut: slices.Clone(ref.leftOut),
+		Runs:    ref.setup.Seeds + len(probes)*len(ref.seeds),
+		Path:    &PathChecks{Step: ref.settings.Step, LogShift: ref.settings.LogShift, Scales: ref.scales},
+		Setup:   ref.setup,
+	}
+	axes, seeds := res.keepComplete(sp, seeds)
+	if len(axes) == 0 || len(seeds) == 0 {
+		return nil, fmt.Errorf("%w: too few runs beside this point ended well; try a smaller step, more seeds or another point", ErrNoHessian)
+	}
+	samples := samplesOver(seeds, axes, 0, timeBlocks)
+	if res.Spectrum, err = NewSpectrum(space.Space{Axes: res.Axes}.Names(), meanOf(samples)); err != nil {
+		return nil, err
+	}
+	if !ref.runner.Describe().Deterministic {
+		res.addSamplingError(samples)
+	}
+	res.addNoise(seeds, axes)
+	res.addConvergence(seeds, axes)
+	return res, nil
+}
+
+// differentiate streams the runs seed by seed, so that it holds one Jacobian at a time.
+func (ref *Reference) differentiate(ctx context.Context, axes int, probes []probe) ([]seedHessian, error) {
+	var reqs []model.Request
+	for _, b := range ref.seeds {
+		for _, p := range probes {
+			reqs = append(reqs, ref.request(p.values, b.replicate))
+		}
+	}
+	j := jacobian{outputs: ref.outputs, rows: mat.NewDense(axes, len(ref.outputs)*(ref.setup.Steps-ref.setup.BurnIn), nil)}
+	var seeds []seedHessian
+	var sides []side
+	asked := 0
+	err := ref.each(ctx, reqs, func(i int, _ model.Run, paths [][]float64) {
+		at := i % len(probes)
+		if at == 0 {
+			j.start(ref.seeds[i/len(probes)])
+		}
+		if asked++; paths != nil {
+			sides = append(sides, side{probes[at].offset, paths})
+		}
+		last := at == len(probes)-1
+		if last || probes[at+1].axis != probes[at].axis {
+			j.differentiate(probes[at].axis, sides, asked)
+			sides, asked = nil, 0
+		}
+		if last {
+			seeds = append(seeds, j.finish())
+		}
+	})
+	return seeds, err
+}
+
+// keepComplete leaves out the axes that most seeds have no derivative for, and
+// then the seeds that still lack one. Mixing seeds entry by entry instead could
+// give negative eigenvalues.
+func (res *Result) keepComplete(sp space.Space, seeds []seedHessian) (axes []int, complete []seedHessian) {
+	for i, a := range sp.Axes {
+		missing := 0
+		for _, s := range seeds {
+			if s.missing[i] {
+				missing++
+			}
+		}
+		if 2*missing > len(seeds) {
+			res.LeftOut = append(res.LeftOut, Omission{a.Name, "runs on neither side of it ended well"})
+			continue
+		}
+		axes, res.Axes = append(axes, i), append(res.Axes, a)
+	}
+	for _, s := range seeds {
+		if !slices.ContainsFunc(axes, func(i int) bool { return s.missing[i] }) {
+			complete = append(complete, s)
+			res.Path.OneSided += s.oneSided
+		}
+	}
+	res.Seeds = len(complete)
+	return axes, complete
+}
+
+// addNoise projects each axis's noise on the eigenvectors. Runs along different
+// axes drift independently, so the noise term is diagonal.
+func (res *Result) addNoise(seeds []seedHessian, axes []int) {
+	for k, v := range res.Eigenvectors {
+		noise := 0.0
+		for _, s := range seeds {
+			for place, i := range axes {
+				noise += v[place] * v[place] * s.noise[i] / float64(len(seeds))
+			}
+		}
+		res.Path.Noise = append(res.Path.Noise, noise)
+		if noise > maxNoiseShare*res.Eigenvalues[k] {
+			res.Resolved = min(res.Resolved, k)
+		}
+	}
+}
+
+func samplesOver(seeds []seedHessian, axes []int, first, last int) []*mat.SymDense {
+	samples := make([]*mat.SymDense, len(seeds))
+	for i, s := range seeds {
+		samples[i] = s.over(axes, first, last)
+	}
+	return samples
+}
+
+func meanOf(samples []*mat.SymDense) *mat.SymDense {
+	mean := mat.NewSymDense(samples[0].SymmetricDim(), nil)
+	for _, h := range samples {
+		mean.AddSym(mean, h)
+	}
+	mean.ScaleSym(1/float64(len(samples)), mean)
+	return mean
+}

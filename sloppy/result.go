@@ -1,0 +1,52 @@
+// Package sloppy finds the combinations of parameters that a model is sensitive
+// to (stiff) and those that it barely notices (sloppy).
+//
+// They are the eigenvectors of the Hessian of a loss that measures how far the
+// model's output has moved from that at the user's point.
+package sloppy
+
+import (
+	"errors"
+
+	"github.com/brink/brink/model"
+	"github.com/brink/brink/space"
+)
+
+// ErrNoHessian is wrapped by the error for a point whose runs give no Hessian.
+var ErrNoHessian = errors.New("not resolved")
+
+// Result is the Hessian at one point and what follows from it.
+type Result struct {
+	Loss string `json:"loss"`
+	Spectrum
+	Axes    []space.Axis `json:"axes"` // the coordinates of Parameters
+	LeftOut []Omission   `json:"left_out"`
+
+	Seeds int `json:"seeds"` // behind the estimate, not counting those lost
+	Runs  int `json:"run_count"`
+
+	Path  *PathChecks `json:"path,omitempty"`
+	Moves []Move      `json:"moves,omitempty"`
+
+	Setup model.Setup `json:"-"` // with defaults filled in
+}
+
+// Omission is a parameter or an output that the Hessian does not cover.
+type Omission struct {
+	Name   string `json:"name"`
+	Reason string `json:"reason"`
+}
+
+// Direction returns eigenvector k with one component for each axis of sp, zero
+// for those that were left out.
+func (res *Result) Direction(sp space.Space, k int) []float64 {
+	direction := make([]float64, len(sp.Axes))
+	j := 0
+	for i, a := range sp.Axes {
+		if j < len(res.Parameters) && res.Parameters[j] == a.Name {
+			direction[i] = res.Eigenvectors[k][j]
+			j++
+		}
+	}
+	return direction
+}

@@ -1,0 +1,112 @@
+package sloppy
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+const (
+	// resolvedAngle is how far, in radians, a direction may be in doubt and still
+	// count as resolved: a cosine of 0.95.
+	resolvedAngle = 0.318
+	// roundingFloor is the share of the largest eigenvalue below which the
+	// eigensolver's rounding decides the value.
+	roundingFloor = 1e-13
+)
+
+// Spectrum is a Hessian's eigenvalues and eigenvectors, the stiffest first.
+type Spectrum struct {
+	Parameters   []string    `json:"parameters"`
+	Eigenvalues  []float64   `json:"eigenvalues"`
+	Eigenvectors [][]float64 `json:"eigenvectors"` // one per eigenvalue, with its largest component positive
+	// Resolved is how many of the leading directions the runs pin down.
+	Resolved int         `json:"resolved"`
+	Relative []float64   `json:"relative"` // each eigenvalue over the largest
+	Cosines  []float64   `json:"cosines"`  // of each eigenvector with the nearest parameter axis
+	Hessian  [][]float64 `json:"hessian"`
+
+	// Low and High bound each eigenvalue with 95% confidence. They are absent
+	// when there is no sampling error, or no second seed to measure it with.
+	Low  []float64 `json:"eigenvalues_low,omitempty"`
+	High []float64 `json:"eigenvalues_high,omitempty"`
+}
+
+// NewSpectrum decomposes a Hessian that has no sampling error. Every direction
+// that stands above rounding is resolved.
+func NewSpectrum(parameters []string, h mat.Symmetric) (Spectrum, error) {
+	var eigen mat.EigenSym
+	if size := mat.Norm(h, 1); math.IsNaN(size) || math.IsInf(size, 0) || !eigen.Factorize(h, true) {
+		return Spectrum{}, fmt.Errorf("%w: the Hessian is too large for the arithmetic; leave out the outputs that explode, or take their logarithm", ErrNoHessian)
+	}
+	var vectors mat.Dense
+	eigen.VectorsTo(&vectors)
+	s := Spectrum{Parameters: parameters, Eigenvalues: eigen.Values(nil)}
+	slices.Reverse(s.Eigenvalues)
+	for k := range s.Eigenvalues {
+		v := mat.Col(nil, len(parameters)-1-k, &vectors)
+		if floats.Max(v) < -floats.Min(v) {
+			floats.Scale(-1, v)
+		}
+		if math.Abs(s.Eigenvalues[k]) <= roundingFloor*s.Eigenvalues[0] {
+			s.Eigenvalues[k] = 0
+		} else if s.Eigenvalues[k] > 0 {
+			s.Resolved++
+		}
+		s.Eigenvectors = append(s.Eigenvectors, v)
+		s.Cosines = append(s.Cosines, floats.Max(v))
+		s.Relative = append(s.Relative, s.Eigenvalues[k]/s.Eigenvalues[0])
+		s.Hessian = append(s.Hessian, mat.Row(nil, k, h))
+	}
+	return s, nil
+}
+
+// addSamplingError gives intervals to the spectrum of the mean of independent
+// samples of a Hessian, and counts as resolved only the leading directions that
+// the samples agree on. It uses first-order perturbation theory: an error E moves
+// λₖ by vₖᵀEvₖ and turns vₖ towards vⱼ by vⱼᵀEvₖ/(λₖ − λⱼ).
+func (s *Spectrum) addSamplingError(samples []*mat.SymDense) {
+	n, p := len(samples), len(s.Parameters)
+	if n < 2 {
+		s.Resolved = 0
+		return
+	}
+	basis := mat.NewDense(p, p, slices.Concat(s.Eigenvectors...))
+	rotated := make([]mat.Dense, n)
+	for i, h := range samples {
+		rotated[i].Product(basis, h, basis.T())
+	}
+	t := distuv.StudentsT{Sigma: 1, Nu: float64(n - 1)}.Quantile(0.975)
+	entries := make([]float64, n)
+	margin := func(j, k int) float64 {
+		for i := range rotated {
+			entries[i] = rotated[i].At(j, k)
+		}
+		return t * stat.StdDev(entries, nil) / math.Sqrt(float64(n))
+	}
+	for k, value := range s.Eigenvalues {
+		// Eigenvalues are skewed and positive, so the interval is formed in logarithms.
+		factor := 1.0
+		if value > 0 {
+			factor = math.Exp(margin(k, k) / value)
+		}
+		s.Low, s.High = append(s.Low, value/factor), append(s.High, value*factor)
+		if k >= s.Resolved {
+			continue
+		}
+		angle := 0.0
+		for j, other := range s.Eigenvalues {
+			if m := margin(j, k); j != k && m > roundingFloor*s.Eigenvalues[0] {
+				angle = math.Hypot(angle, m/(value-other))
+			}
+		}
+		if !(angle < resolvedAngle) {
+			s.Resolved = k
+		}
+	}
+}

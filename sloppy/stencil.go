@@ -1,0 +1,32 @@
+package sloppy
+
+import (
+	"slices"
+
+	"github.com/brink/brink/space"
+)
+
+// probe is one side of a finite difference.
+type probe struct {
+	axis   int
+	values []float64
+	offset float64 // from the centre, in the axis's coordinate
+}
+
+// stencil lists the points a step h either side of values along each axis, in
+// the order of the axes. A side that a bound rules out is missing.
+func stencil(sp space.Space, values []float64, h float64) []probe {
+	var probes []probe
+	for i, a := range sp.Axes {
+		centre := values[a.Index]
+		before, after := a.Around(centre, h)
+		for _, v := range []float64{before, after} {
+			if v != centre {
+				p := probe{axis: i, values: slices.Clone(values), offset: a.Coordinate(v) - a.Coordinate(centre)}
+				p.values[a.Index] = v
+				probes = append(probes, p)
+			}
+		}
+	}
+	return probes
+}
