@@ -50,6 +50,7 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(explainFlagError)
 	root.AddCommand(modelsCommand())
 	root.AddCommand(simulateCommand())
+	root.AddCommand(sloppyCommand())
 	root.AddCommand(versionCommand())
 	return root
 }

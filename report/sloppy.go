@@ -1,0 +1,77 @@
+package report
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/brink/brink/internal/words"
+	"github.com/brink/brink/model"
+	"github.com/brink/brink/sloppy"
+	"github.com/brink/brink/space"
+)
+
+// Sloppy presents the stiff and sloppy directions at one point.
+func Sloppy(d model.Description, res *sloppy.Result) Page {
+	page := Page{
+		Title:  "Stiff and sloppy directions of " + d.Name,
+		Answer: spectrumAnswer(res),
+		Sections: []Section{{
+			Heading: "Directions",
+			Text:    []string{coordinates(res.Axes)},
+			Figures: []Figure{spectrumFigure(res.Spectrum), eigenvectorFigure(res.Spectrum), cosineFigure(res.Spectrum)},
+			Tables:  []Table{spectrumTable(res.Spectrum)},
+		}},
+		Data: spectrumData(res.Spectrum),
+	}
+	for _, o := range res.LeftOut {
+		page.Notes = append(page.Notes, fmt.Sprintf("%s is left out: %s.", o.Name, o.Reason))
+	}
+	if res.Moves != nil {
+		page.addMoves(d, res)
+	}
+	if res.Path != nil {
+		page.addPathChecks(res)
+	}
+	return page
+}
+
+func spectrumAnswer(res *sloppy.Result) []string {
+	if res.Eigenvalues[0] <= 0 {
+		return []string{"No parameter that was varied has a measurable effect on " + words.List(res.Setup.Outputs) + " at this point."}
+	}
+	stiffest := combination(res.Parameters, res.Eigenvectors[0])
+	value := "λ₁ = " + words.Number(res.Eigenvalues[0])
+	if res.Low != nil {
+		value += fmt.Sprintf(", 95%% interval %s to %s", words.Number(res.Low[0]), words.Number(res.High[0]))
+	}
+	if res.Resolved == 0 {
+		return []string{fmt.Sprintf("The stiffest direction is not resolved; the best estimate is %s (%s). More seeds or longer runs would help.", stiffest, value)}
+	}
+	answer := []string{fmt.Sprintf("The stiffest direction is %s (%s).", stiffest, value)}
+	if len(res.Eigenvalues) == 1 {
+		return answer
+	}
+	count := fmt.Sprintf("Resolved: %d of %d directions", res.Resolved, len(res.Eigenvalues))
+	if res.Resolved == 1 {
+		return append(answer, fmt.Sprintf("%s. The next eigenvalue is %s of the first.", count, words.Digits(res.Relative[1], 2)))
+	}
+	return append(answer, fmt.Sprintf("%s, spanning %s decades. The second is %s (λ₂/λ₁ = %s).", count,
+		words.Digits(-math.Log10(res.Relative[res.Resolved-1]), 2), combination(res.Parameters, res.Eigenvectors[1]), words.Digits(res.Relative[1], 2)))
+}
+
+// coordinates says what a unit of distance means.
+func coordinates(axes []space.Axis) string {
+	var linear []string
+	for _, a := range axes {
+		if a.Scale == model.Linear {
+			linear = append(linear, fmt.Sprintf("%s in %s", words.Number(a.Unit), a.Name))
+		}
+	}
+	switch len(linear) {
+	case 0:
+		return "Distances are in log parameters: one unit is a factor e."
+	case len(axes):
+		return "Distances are linear: one unit is " + words.List(linear) + "."
+	}
+	return "Distances are in log parameters, where one unit is a factor e, except that it is " + words.List(linear) + "."
+}
