@@ -6,13 +6,16 @@ import (
 
 	"github.com/brink/brink/internal/suggest"
 	"github.com/brink/brink/model"
+	"github.com/brink/brink/model/mark0"
 )
 
 // builtIn lists the built-in models in the order that users see them.
 var builtIn = []struct {
 	name string
 	open func() model.Model
-}{}
+}{
+	{"mark0", mark0.New},
+}
 
 // Names lists the built-in models.
 func Names() []string {
