@@ -35,6 +35,8 @@ type Description struct {
 	Outputs    []Output    `json:"outputs"`           // one number per step
 	Vectors    []Output    `json:"vectors,omitempty"` // a list per step, such as a histogram
 	Rules      []Rule      `json:"rules,omitempty"`   // names for regimes; the first match wins
+	// Exits are the thresholds past which the model counts as having tipped.
+	Exits []Stop `json:"exits,omitempty"`
 
 	// Steps and BurnIn are the usual run length and the part of it to discard.
 	Steps  int `json:"steps"`
@@ -58,6 +60,8 @@ type Output struct {
 	Meaning string `json:"meaning,omitempty"`
 	// Secondary outputs are analysed only when asked for by name.
 	Secondary bool `json:"secondary,omitzero"`
+	// Over is the interval that a vector's components cover in equal cells, if any.
+	Over Range `json:"over,omitzero"`
 }
 
 // ParameterNames lists the parameters in the order that values are given.

@@ -17,6 +17,9 @@ func NewRecorder(d Description, req Request) (*Recorder, error) {
 		return nil, err
 	}
 	r := &Recorder{req: req, run: Run{Outcome: OK, Series: make([][]float64, len(req.Outputs))}}
+	if len(req.Vectors) > 0 {
+		r.run.Vectors = make([][][]float64, len(req.Vectors))
+	}
 	capacity := req.Steps
 	if len(req.Stop) > 0 {
 		capacity = min(capacity, 256) // Steps is then only a cut-off, often a distant one
@@ -45,6 +48,17 @@ func (r *Recorder) Add(outputs []float64) (more bool) {
 		}
 	}
 	return r.run.Steps < r.req.Steps
+}
+
+// AddVectors records the request's vectors if they are due after the step just
+// added. The slices that vector returns are kept.
+func (r *Recorder) AddVectors(vector func(name string) []float64) {
+	if r.run.Steps%max(r.req.VectorEvery, 1) != 0 {
+		return
+	}
+	for k, name := range r.req.Vectors {
+		r.run.Vectors[k] = append(r.run.Vectors[k], vector(name))
+	}
 }
 
 // Run returns the steps recorded so far, with outcome OK.

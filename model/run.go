@@ -23,7 +23,7 @@ type Request struct {
 	VectorEvery int
 
 	Start []byte  // a State kept by an earlier run; nil for the model's own start
-	Lift  *Coarse // build a starting state that has these coarse values
+	Lift  *Coarse // build a starting state that has these coarse values, out of Start if given
 	Stop  []Stop  // end the run, with outcome OK, after the first step that meets one
 
 	KeepState  bool // return the final state

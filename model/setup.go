@@ -3,7 +3,10 @@ package model
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"math"
 	"slices"
+	"strings"
 )
 
 // Limits on a setup, far above real use, so that a slip is refused before it
@@ -92,12 +95,37 @@ func (d Description) CheckRequest(req Request) error {
 	case req.Lift != nil && len(d.Lifts) == 0:
 		return fmt.Errorf("%s cannot start from a coarse state", d.Name)
 	}
+	if req.Lift != nil {
+		if err := d.checkLift(*req.Lift); err != nil {
+			return err
+		}
+	}
 	for _, stop := range req.Stop {
 		if !slices.Contains(req.Outputs, stop.Output) {
 			return fmt.Errorf("the stopping rule reads %q, which is not among the outputs asked for", stop.Output)
 		}
 	}
 	return errors.Join(checkNames("output", req.Outputs, d.Outputs), checkNames("vector output", req.Vectors, d.Vectors))
+}
+
+func (d Description) checkLift(c Coarse) error {
+	check := func(name string, among []Output, values ...float64) error {
+		if !slices.Contains(d.Lifts, name) || !slices.Contains(outputNames(among), name) {
+			return fmt.Errorf("%s cannot start from a given %q; it can from %s", d.Name, name, strings.Join(d.Lifts, ", "))
+		}
+		if slices.ContainsFunc(values, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }) {
+			return fmt.Errorf("the starting value of %q is not finite", name)
+		}
+		return nil
+	}
+	var errs []error
+	for _, name := range slices.Sorted(maps.Keys(c.Outputs)) {
+		errs = append(errs, check(name, d.Outputs, c.Outputs[name]))
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Vectors)) {
+		errs = append(errs, check(name, d.Vectors, c.Vectors[name]...))
+	}
+	return errors.Join(errs...)
 }
 
 func checkNames(kind string, chosen []string, outputs []Output) error {
