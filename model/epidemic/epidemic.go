@@ -1,0 +1,159 @@
+// Package epidemic is a susceptible–infected–recovered–susceptible epidemic on a
+// fixed Erdős–Rényi graph. Recovery slows as cases rise, so above a critical
+// chance of infection the endemic state gives way to one with most nodes infected.
+package epidemic
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/brink/brink/model"
+)
+
+// Limits on the graph, whose memory is four bytes for each end of a link.
+const (
+	MaxNodes = 10_000_000
+	MaxLinks = 100_000_000 // nodes times degree, over two
+)
+
+// Model is the network simulator. All nodes update at once in each step.
+type Model struct{}
+
+var description = model.Description{
+	Name:    "epidemic",
+	Summary: "An epidemic on a random graph whose recovery slows as cases rise",
+	Version: "1",
+	Parameters: []model.Parameter{
+		{Name: "lambda", Meaning: "chance of infection per infected neighbour and step", Value: 0.25, Range: model.Between(0, 1), Search: model.Between(0.1, 0.35)},
+		{Name: "mu", Meaning: "chance of recovery per step, before cases slow it", Value: 0.3, Range: model.Between(0, 1)},
+		{Name: "steepness", Meaning: "how sharply recovery slows as cases rise", Value: 9, Range: model.Between(0, 1000)},
+		{Name: "capacity", Meaning: "infected fraction at which recovery is halved", Value: 0.5, Range: model.Between(0, 1)},
+		{Name: "epsilon", Meaning: "chance per step that immunity ends", Value: 0.2, Range: model.Between(0, 1)},
+		{Name: "degree", Meaning: "mean number of neighbours", Value: 8, Range: model.Between(0, 1000), Fixed: true},
+		{Name: "nodes", Meaning: "number of people", Type: model.Integer, Value: 10_000, Range: model.Between(2, MaxNodes), Fixed: true},
+	},
+	Outputs: []model.Output{
+		{Name: "infected", Meaning: "fraction of nodes that are infected"},
+		{Name: "susceptible", Meaning: "fraction of nodes that can be infected"},
+		{Name: "recovered", Meaning: "fraction of nodes that are immune"},
+	},
+	Exits:    []model.Stop{{Output: "infected", Level: 0.6}, {Output: "infected", Level: 0, Below: true}},
+	Steps:    700,
+	BurnIn:   200,
+	Restarts: true,
+	Lifts:    []string{"infected", "susceptible", "recovered"},
+}
+
+// The model's own start is near the endemic state at the default parameters.
+const startInfected, startRecovered = 0.40, 0.42
+
+// Describe implements [model.Model].
+func (Model) Describe() model.Description { return description }
+
+type parameters struct {
+	lambda, mu, steepness, capacity, epsilon, degree float64
+	nodes                                            int
+}
+
+func parametersOf(v []float64) parameters {
+	return parameters{lambda: v[0], mu: v[1], steepness: v[2], capacity: v[3], epsilon: v[4], degree: v[5], nodes: int(v[6])}
+}
+
+// recovery is the chance of recovering in a step, at an infected fraction.
+func (p parameters) recovery(infected float64) float64 {
+	return p.mu / (1 + math.Exp(p.steepness*(infected-p.capacity)))
+}
+
+// Run implements [model.Model]. A saved state names its graph, so a run that
+// starts from one stays on that graph whatever its structure seed.
+func (Model) Run(ctx context.Context, req model.Request) (model.Run, error) {
+	rec, err := model.NewRecorder(description, req)
+	if err != nil {
+		return model.Run{}, err
+	}
+	p := parametersOf(req.Values)
+	if links := float64(p.nodes) * p.degree / 2; links > MaxLinks {
+		return model.Run{}, fmt.Errorf("epidemic: the graph would have %.0f links and the limit is %d; lower nodes or degree", links, MaxLinks)
+	}
+	pop, err := start(p, req)
+	if err != nil {
+		return model.Run{}, fmt.Errorf("epidemic: %w", err)
+	}
+	g, err := graphs.get(ctx, graphKey{p.nodes, p.degree, pop.structure})
+	if err != nil {
+		return model.Run{}, err
+	}
+	s := newStepper(p, g, req.Seed)
+	infected, recovered := pop.fractions()
+	for more := true; more; more = rec.Add([]float64{infected, pop.susceptibleFraction(), recovered}) {
+		if err := ctx.Err(); err != nil {
+			return model.Run{}, err
+		}
+		s.step(pop, p.recovery(infected))
+		infected, recovered = pop.fractions()
+	}
+	run := rec.Run()
+	if req.KeepState {
+		run.State = pop.encode()
+	}
+	return run, nil
+}
+
+func start(p parameters, req model.Request) (*population, error) {
+	pop := newPopulation(p.nodes, req.StructureSeed())
+	infected, recovered := startInfected, startRecovered
+	if req.Start != nil {
+		if err := pop.decode(req.Start); err != nil || req.Lift == nil {
+			return pop, err
+		}
+		infected, recovered = pop.fractions()
+	}
+	if req.Lift != nil {
+		var err error
+		if infected, recovered, err = p.complete(req.Lift.Outputs, infected, recovered, req.Start != nil); err != nil {
+			return nil, err
+		}
+	}
+	pop.reassign(infected, recovered, req.Seed)
+	return pop, nil
+}
+
+// complete turns any of the three fractions into a whole state. Those not given
+// share what is left as they do in the state with the fractions infected and
+// recovered. Without a saved state, the infected alone imply the recovered that
+// they would sustain.
+func (p parameters) complete(given map[string]float64, infected, recovered float64, saved bool) (i, r float64, err error) {
+	shares := []float64{infected, max(1-infected-recovered, 0), recovered} // in the order of the outputs
+	if i, ok := given["infected"]; ok && len(given) == 1 && !saved && p.epsilon > 0 {
+		shares[2] = min(p.recovery(i)*i/p.epsilon, 1-i)
+		shares[1] = max(1-i-shares[2], 0)
+	}
+	const tiny = 1e-12 // lets empty compartments share too
+	var fixed, free float64
+	for k, o := range description.Outputs {
+		v, ok := given[o.Name]
+		switch {
+		case !ok:
+			free += shares[k] + tiny
+		case v < -liftSlack || v > 1+liftSlack:
+			return 0, 0, fmt.Errorf("cannot start from %s = %v; a fraction must be from 0 to 1", o.Name, v)
+		default:
+			shares[k] = max(v, 0)
+			fixed += shares[k]
+		}
+	}
+	if fixed > 1+liftSlack || free == 0 && fixed < 1-liftSlack {
+		return 0, 0, fmt.Errorf("cannot start from fractions that add up to %.3g; all three must add up to 1", fixed)
+	}
+	for k, o := range description.Outputs {
+		if _, ok := given[o.Name]; !ok {
+			shares[k] = (shares[k] + tiny) / free * max(1-fixed, 0)
+		}
+	}
+	total := shares[0] + shares[1] + shares[2]
+	return shares[0] / total, shares[2] / total, nil
+}
+
+// liftSlack is how far a solver's trial step may take fractions out of bounds.
+const liftSlack = 0.1

@@ -1,0 +1,79 @@
+package epidemic
+
+import (
+	"math"
+	"math/bits"
+)
+
+// stepper advances a population. Its random numbers are keyed by step and node,
+// so runs at nearby parameters stay close.
+type stepper struct {
+	graph     *graph
+	infection []uint64 // the chance of infection, by infected neighbours
+	waning    uint64
+	next      set
+	key       uint64
+}
+
+// chance is p as a fraction of 2⁶³.
+func chance(p float64) uint64 { return min(uint64(p*(1<<63)), 1<<63-1) }
+
+func newStepper(p parameters, g *graph, seed uint64) *stepper {
+	s := &stepper{graph: g, waning: chance(p.epsilon), next: make(set, (p.nodes+63)/64), key: mix(seed)}
+	for k := range g.maxDegree + 1 {
+		s.infection = append(s.infection, chance(1-math.Pow(1-p.lambda, float64(k))))
+	}
+	return s
+}
+
+// mix is the nth number of SplitMix64 (Steele, Lea and Flood 2014).
+func mix(n uint64) uint64 {
+	z := (n + 1) * 0x9e3779b97f4a7c15
+	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
+	z = (z ^ z>>27) * 0x94d049bb133111eb
+	return z ^ z>>31
+}
+
+func (s *stepper) step(pop *population, recovery float64) {
+	s.key++
+	exposureKey := mix(s.key)
+	leavingKey := mix(exposureKey)
+	recovers := chance(recovery)
+	for w, infected := range pop.infected {
+		recovered, first := pop.recovered[w], 64*w
+		caught := s.expose(pop.present(w)&^(infected|recovered), first, pop.infected, exposureKey)
+		leaving := toss(infected, recovered, recovers, s.waning, leavingKey+uint64(first))
+		s.next[w] = infected&^leaving | caught
+		pop.recovered[w] = recovered&^leaving | infected&leaving
+	}
+	pop.infected, s.next = s.next, pop.infected
+}
+
+// expose returns those of 64 nodes, from first on, that are susceptible and catch
+// the infection.
+func (s *stepper) expose(susceptible uint64, first int, infected set, key uint64) (caught uint64) {
+	offsets, neighbours := s.graph.offsets, s.graph.neighbours
+	for ; susceptible != 0; susceptible &= susceptible - 1 {
+		bit := bits.TrailingZeros64(susceptible)
+		node := first + bit
+		var k uint64
+		for _, other := range neighbours[offsets[node]:offsets[node+1]] {
+			k += infected[other>>6] >> (other & 63) & 1
+		}
+		caught |= (mix(key+uint64(node))>>1 - s.infection[k]) >> 63 << (bit & 63)
+	}
+	return caught
+}
+
+// toss keeps each bit of a with chance pa and each bit of b with chance pb. It
+// compares 64 uniform numbers with their chances one binary digit at a time, and
+// each digit settles half of those still open.
+func toss(a, b, pa, pb, key uint64) (kept uint64) {
+	for open := a | b; open != 0 && pa|pb != 0; key++ {
+		pa, pb = pa<<1, pb<<1
+		digits, random := a&-(pa>>63)|b&-(pb>>63), mix(key)
+		kept |= open & digits &^ random
+		open &^= digits ^ random
+	}
+	return kept
+}
