@@ -6,7 +6,9 @@ import (
 
 	"github.com/brink/brink/internal/suggest"
 	"github.com/brink/brink/model"
+	"github.com/brink/brink/model/epidemic"
 	"github.com/brink/brink/model/mark0"
+	"github.com/brink/brink/model/trader"
 )
 
 // builtIn lists the built-in models in the order that users see them.
@@ -15,6 +17,8 @@ var builtIn = []struct {
 	open func() model.Model
 }{
 	{"mark0", mark0.New},
+	{"trader", func() model.Model { return trader.Model{} }},
+	{"epidemic", func() model.Model { return epidemic.Model{} }},
 }
 
 // Names lists the built-in models.
