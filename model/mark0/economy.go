@@ -191,19 +191,16 @@ func (e *economy) bank(policyRate float64, firms *decisions) {
 func (e *economy) restart(key uint64, firms *decisions, credit float64) (demand float64) {
 	n := float64(e.firms)
 	unemployment := max(1-firms.production/n, 0)
-	// A fair coin puts the price one rounding step below the mean, or leaves it
-	// at the mean, which the kernel counts as above.
-	priceBits, wage := math.Float32bits(float32(e.MeanPrice)), float32(e.MeanWage)
+	price, wage := breakTie(float32(e.MeanPrice), uniform(draw(key, MaxFirms))), float32(e.MeanWage)
 	var count, production float64
 	for _, i := range e.restarts {
 		if int(i) >= e.firms {
 			continue
 		}
-		random := draw(key, uint64(i))
-		y := float32(unemployment * uniform(random))
+		y := float32(unemployment * uniform(draw(key, uint64(i))))
 		g, lane := firm(e.groups, int(i))
-		g.price[lane] = math.Float32frombits(priceBits - uint32(random&1))
-		g.wage[lane], g.production[lane], g.cash[lane], g.profit[lane] = wage, y, wage*y, 0
+		g.price[lane], g.wage[lane], g.production[lane] = price, wage, y
+		g.cash[lane], g.profit[lane] = wage*y, 0
 		count, production, demand = count+1, production+float64(y), demand+float64(g.demand[lane])
 	}
 	e.Levy = 0
@@ -213,6 +210,21 @@ func (e *economy) restart(key uint64, firms *decisions, credit float64) (demand 
 	e.Employment = clamp((firms.production + production) / n)
 	e.Bankrupt = (n - firms.living - count) / n
 	return demand
+}
+
+// breakTie decides whether the firms that restart in a step will find their price
+// below, at or above the mean. In the authors' program rounding decides, for all
+// of them together; counted there, the tie survives about one time in six and
+// otherwise falls either way.
+func breakTie(mean float32, chance float64) float32 {
+	const survives = 1.0 / 6
+	switch {
+	case chance < survives:
+		return mean
+	case chance < (1+survives)/2:
+		return math.Nextafter32(mean, 0)
+	}
+	return math.Nextafter32(mean, math.MaxFloat32)
 }
 
 func (d *decisions) collapse() collapse {

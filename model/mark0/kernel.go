@@ -63,6 +63,7 @@ func decideFirms(groups []group, c *conditions, t *decisionLanes) {
 	meanPrice, priceStep, priceDrift := all(c.meanPrice), all(c.priceStep*0x1p-24), all(c.priceDrift)
 	raise, cut, wageDrift := all(c.raise/0xffff), all(-c.cut/0xffff), all(c.wageDrift)
 	leastProfit, loanRate, depositRate := all(c.leastProfit), all(c.loanRate), all(c.depositRate)
+	aboveMean := all(math.Nextafter32(c.meanPrice, 1e30))
 	restart := all(c.restart * 0x1p24)
 	salt, stride := simd.BroadcastUint32s(c.salt), simd.BroadcastUint32s(firmStride*groupSize%(1<<32))
 	mix1, mix2, low16 := simd.BroadcastUint32s(0x21f0aaad), simd.BroadcastUint32s(0x735a2d97), simd.BroadcastUint32s(0xffff)
@@ -114,7 +115,7 @@ func decideFirms(groups []group, c *conditions, t *decisionLanes) {
 				// Price: up if growing and cheap, down if shrinking and dear.
 				p := load(&g.price, lane)
 				move := priceStep.Masked(grows)
-				move = move.Sub(priceStep).IfElse(p.GreaterEqual(meanPrice), move)
+				move = move.Sub(priceStep).IfElse(p.GreaterEqual(meanPrice.IfElse(grows, aboveMean)), move)
 				p = move.MulAdd(priceDraw, one).Mul(p)
 
 				// Wage: up, at most to break even, if growing at a profit; down
