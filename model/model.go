@@ -41,6 +41,9 @@ type Description struct {
 	// Steps and BurnIn are the usual run length and the part of it to discard.
 	Steps  int `json:"steps"`
 	BurnIn int `json:"burn_in"`
+	// Seeds, if not zero, is the number of runs at each point that the model's
+	// owner has chosen.
+	Seeds int `json:"seeds,omitzero"`
 	// TimeStep names the parameter that holds the length of a step in the
 	// model's unit of time. Without one, a step is one unit.
 	TimeStep string `json:"time_step,omitempty"`

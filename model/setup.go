@@ -30,7 +30,7 @@ type Setup struct {
 
 // Setup returns the model's defaults.
 func (d Description) Setup() Setup {
-	s := Setup{Steps: d.Steps, BurnIn: d.BurnIn, Seed: 1}
+	s := Setup{Steps: d.Steps, BurnIn: d.BurnIn, Seeds: d.Seeds, Seed: 1}
 	for _, p := range d.Parameters {
 		s.Values = append(s.Values, p.Value)
 	}

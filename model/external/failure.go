@@ -1,0 +1,167 @@
+package external
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/brink/brink/internal/words"
+	"github.com/brink/brink/model"
+)
+
+type timeoutError struct{ limit time.Duration }
+
+func (e timeoutError) Error() string {
+	return fmt.Sprintf("it was stopped after %v; time_limit under [settings] allows more", e.limit)
+}
+
+// limited ends with a timeoutError as its cause when a run has had its time.
+func (s *Spec) limited(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, s.TimeLimit, timeoutError{s.TimeLimit})
+}
+
+func outcomeOf(err error) model.Outcome {
+	if _, ok := errors.AsType[timeoutError](err); ok {
+		return model.Timeout
+	}
+	return model.Crash
+}
+
+// broke tells a fault of the program from an answer of the model, such as a collapse.
+func broke(outcome model.Outcome) bool { return outcome == model.Crash || outcome == model.Timeout }
+
+func cannotStart(args []string, err error) error {
+	if errors.Is(err, exec.ErrNotFound) {
+		return fmt.Errorf("the program %q is not on the PATH; install it, or give its path, each argument being a string of its own", args[0])
+	}
+	return fmt.Errorf("cannot start %s: %w; it must be an executable file, and a script needs its interpreter before it", words.Shell(args[0]), err)
+}
+
+// withLastLine adds the end of a simulator's messages, which usually names the fault.
+func withLastLine(detail, stderr string) string {
+	last := strings.TrimSpace(stderr[strings.LastIndexByte(stderr, '\n')+1:])
+	if last == "" {
+		return detail
+	}
+	return detail + ": " + shorten(last)
+}
+
+func shorten(text string) string {
+	const most = 400
+	if len(text) <= most {
+		return text
+	}
+	return strings.ToValidUTF8(text[:most], "") + "…"
+}
+
+// explain makes an error of a failure, with the simulator's own message.
+func explain(what, detail string, f *model.Failure) error {
+	text := fmt.Sprintf("%s: %s\nCommand: %s", what, detail, words.Shell(f.Command...))
+	if f.Stderr != "" {
+		text += "\nIts last messages:\n    " + strings.ReplaceAll(f.Stderr, "\n", "\n    ")
+	}
+	if f.Replay != "" {
+		text += "\nTo repeat the run: " + f.Replay
+	}
+	return errors.New(text)
+}
+
+// replayCommand is empty for a run that starts from a state, which flags cannot give.
+func (m *Model) replayCommand(req model.Request) string {
+	if m.spec.Replay == nil || req.Start != nil || req.Lift != nil {
+		return ""
+	}
+	args := slices.Clone(m.spec.Replay)
+	for i, p := range m.description.Parameters {
+		args = append(args, "--set", p.Name+"="+formatValue(p, req.Values[i]))
+	}
+	args = append(args, "--steps", strconv.Itoa(req.Steps), "--seed", strconv.FormatUint(req.Seed, 10))
+	if req.StructureSeed() != req.Seed {
+		args = append(args, "--structure-seed", strconv.FormatUint(req.Structure, 10))
+	}
+	return words.Shell(args...)
+}
+
+// trials are the runs that decide whether a model ever works: two seeds at its
+// own values, and a point towards either end of its ranges. They are always the
+// same, so the verdict does not depend on which run happened to fail first.
+func trials(d model.Description) []model.Request {
+	var reqs []model.Request
+	for n, share := range []float64{0, 0, 0.1, 0.9} {
+		setup := d.Setup()
+		for i, p := range d.Parameters {
+			if share > 0 && !p.Fixed && p.Search.Bounded() {
+				setup.Values[i] = p.Search.Min + share*(p.Search.Max-p.Search.Min)
+				if p.Discrete() {
+					setup.Values[i] = math.Round(setup.Values[i])
+				}
+			}
+		}
+		reqs = append(reqs, d.Request(setup, setup.Values, n))
+	}
+	return reqs
+}
+
+// firstAccepted tries the first request, then the others together, and returns
+// the earliest reply that accept takes. Failing that, it returns the first reply.
+func (m *Model) firstAccepted(ctx context.Context, reqs []model.Request, accept func(model.Request, reply) bool) (first reply, ok bool, err error) {
+	replies := make([]reply, len(reqs))
+	if replies[0], err = m.simulator.attempt(ctx, m.description, reqs[0]); err != nil || accept(reqs[0], replies[0]) {
+		return replies[0], err == nil, err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	for i := 1; i < len(reqs); i++ {
+		group.Go(func() (err error) {
+			replies[i], err = m.simulator.attempt(ctx, m.description, reqs[i])
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return reply{}, false, err
+	}
+	for i := 1; i < len(reqs); i++ {
+		if accept(reqs[i], replies[i]) {
+			return replies[i], true, nil
+		}
+	}
+	return replies[0], false, nil
+}
+
+// checkEverWorks returns an error if the model fails every trial.
+func (m *Model) checkEverWorks(ctx context.Context) error {
+	m.verdictMu.Lock()
+	defer m.verdictMu.Unlock()
+	if m.judged {
+		return m.verdict
+	}
+	reqs := trials(m.description)
+	first, works, err := m.firstAccepted(ctx, reqs, func(req model.Request, r reply) bool { return !broke(m.finish(req, r).Outcome) })
+	if err != nil {
+		return err
+	}
+	if m.judged = true; !works {
+		run := m.finish(reqs[0], first)
+		m.verdict = m.failsEveryTime(run.Outcome, run.Detail, run.Failure)
+	}
+	return m.verdict
+}
+
+func (m *Model) failsEveryTime(outcome model.Outcome, detail string, f *model.Failure) error {
+	err := explain(fmt.Sprintf("%s fails every time (%s)", m.description.Name, outcome), detail, f)
+	said := strings.ToLower(detail + f.Stderr)
+	switch {
+	case m.spec.Command != nil && (strings.Contains(said, "no such file") || strings.Contains(said, "no module named")):
+		return fmt.Errorf("%w\nEach run starts in an empty folder. List the files that it reads there in depends, under [model]", err)
+	case strings.Contains(said, "integer") || strings.Contains(said, "int()"):
+		return fmt.Errorf("%w\nA parameter that must be whole needs type = \"integer\"", err)
+	}
+	return err
+}

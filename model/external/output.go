@@ -1,0 +1,104 @@
+package external
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/brink/brink/internal/words"
+	"github.com/brink/brink/model"
+	"github.com/brink/brink/table"
+)
+
+// IsTimeColumn reports whether a column of this name counts the steps, and so is
+// no output unless it is listed as one. "T" is more often a temperature.
+func IsTimeColumn(name string) bool {
+	return name == "t" || slices.Contains([]string{"step", "[step]", "time", "tick", "ticks"}, strings.ToLower(name))
+}
+
+// asSettings respells the reader's advice, which names flags, as keys of a study file.
+var asSettings = strings.NewReplacer("--decimal ", "decimal = ", "--encoding windows-1252", `encoding = "windows-1252"`, "--encoding utf-16le", `encoding = "utf-16le"`)
+
+// readTable gives one value per step for each column of numbers.
+func (c *command) readTable(printed []byte, scratch string, limit int, req model.Request) (seriesList, error) {
+	if c.spec.OutputFile != "" {
+		var err error
+		if printed, err = readFile(filepath.Join(scratch, c.spec.OutputFile), limit); errors.Is(err, fs.ErrNotExist) {
+			return nil, c.notWritten(scratch)
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	t, err := table.Read(bytes.NewReader(printed), table.Options{
+		Name: cmp.Or(c.spec.OutputFile, "standard output"), Encoding: c.spec.Encoding, Decimal: c.spec.Decimal, Names: c.spec.Columns,
+	})
+	if err != nil {
+		return nil, errors.New(asSettings.Replace(err.Error()))
+	}
+	if t.Unterminated && t.Rows < req.Steps && c.takesSteps && c.spec.EarlyEnd == "" {
+		return nil, fmt.Errorf("%s breaks off in row %d of %d", t.Name, t.Rows, req.Steps)
+	}
+	from, to := 0, t.Rows
+	switch {
+	case !c.takesSteps:
+		to = min(t.Rows, req.Steps)
+	case t.Rows == req.Steps+1:
+		from = 1 // the starting state
+	}
+	var series seriesList
+	timed := false
+	for i, col := range t.Columns {
+		unnamed := !t.Header && len(c.spec.Columns) > 0 && (i >= len(c.spec.Columns) || c.spec.Columns[i] == "")
+		if unnamed || col.Kind == table.Text && !slices.Contains(req.Outputs, col.Name) {
+			continue
+		}
+		values, err := t.Numbers(col.Name)
+		if err != nil {
+			return nil, err
+		}
+		if !timed && IsTimeColumn(col.Name) && !slices.Contains(c.spec.Description.OutputNames(), col.Name) {
+			if timed = true; len(t.Columns) > 1 {
+				if err := checkEven(t, col); err != nil {
+					return nil, err
+				}
+				continue
+			}
+		}
+		series = append(series, column{col.Name, values[from:to]})
+	}
+	return series, nil
+}
+
+func (c *command) notWritten(scratch string) error {
+	entries, _ := os.ReadDir(scratch)
+	var names []string
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return fmt.Errorf("it did not write %s; its folder holds %s", c.spec.OutputFile, cmp.Or(shorten(words.List(names)), "nothing"))
+}
+
+// checkEven refuses a table with gaps or repeats in time, whose rows are not steps.
+func checkEven(t *table.Table, time table.Column) error {
+	v := time.Values
+	for row := 1; row < len(v); row++ {
+		step := v[1] - v[0]
+		slack := 0.5 * step // times are rounded when printed
+		if step != math.Round(step) {
+			slack = max(slack, 1e-5*math.Abs(v[row])) // often to six digits
+		}
+		if step > 0 && math.Abs(v[row]-v[row-1]-step) <= slack {
+			continue
+		}
+		return fmt.Errorf("%s:%d: %q goes from %v to %v, but brink needs one row per step, evenly spaced; if the column is not time, list it under [outputs]",
+			t.Name, t.Line(row), time.Name, v[row-1], v[row])
+	}
+	return nil
+}

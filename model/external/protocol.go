@@ -1,0 +1,302 @@
+package external
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/brink/brink/internal/proc"
+	"github.com/brink/brink/model"
+)
+
+// Protocol is the version of the worker protocol, which docs/workers.md defines.
+// It rises when a key is removed or changes its meaning.
+const Protocol = 1
+
+// greeting is a worker's first line.
+type greeting struct {
+	Protocol int `json:"protocol"`
+	model.Description
+	Noisy     bool   `json:"noisy,omitzero"`      // lines that are not replies are to be skipped
+	WideSeeds bool   `json:"wide_seeds,omitzero"` // seeds may use 64 bits
+	Fatal     string `json:"fatal,omitempty"`     // why it cannot serve
+}
+
+// request is a model.Request on the wire.
+type request struct {
+	ID          int                       `json:"id"`
+	Parameters  map[string]jsontext.Value `json:"parameters"`
+	Seed        uint64                    `json:"seed"`
+	Structure   uint64                    `json:"structure_seed"`
+	Steps       int                       `json:"steps"`
+	BurnIn      int                       `json:"burn_in"`
+	Outputs     []string                  `json:"outputs"`
+	Vectors     []string                  `json:"vectors,omitempty"`
+	VectorEvery int                       `json:"vector_every,omitzero"`
+	Start       []byte                    `json:"start,omitzero"`
+	Lift        *model.Coarse             `json:"lift,omitzero"`
+	Stop        []model.Stop              `json:"stop,omitempty"`
+	KeepState   bool                      `json:"keep_state,omitzero"`
+}
+
+// reply is a model.Run on the wire.
+type reply struct {
+	ID      int                  `json:"id"`
+	Outcome model.Outcome        `json:"outcome,omitempty"`
+	Detail  string               `json:"detail,omitempty"`
+	Steps   int                  `json:"steps,omitzero"`
+	Series  seriesList           `json:"series,omitzero"`
+	Vectors map[string][]numbers `json:"vectors,omitempty"`
+	State   []byte               `json:"state,omitzero"`
+	Failure *model.Failure       `json:"failure,omitzero"`
+	Fatal   string               `json:"fatal,omitempty"`
+	// Protocol is set only if the line is another process's greeting.
+	Protocol int `json:"protocol,omitzero"`
+}
+
+// column is a named series.
+type column struct {
+	name   string
+	values []float64
+}
+
+// seriesList is a JSON object of series that keeps their order.
+type seriesList []column
+
+func (s seriesList) MarshalJSONTo(enc *jsontext.Encoder) error {
+	err := enc.WriteToken(jsontext.BeginObject)
+	for _, c := range s {
+		if err == nil {
+			err = enc.WriteToken(jsontext.String(c.name))
+		}
+		if err == nil {
+			err = enc.WriteValue(numbers(c.values).text())
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return enc.WriteToken(jsontext.EndObject)
+}
+
+func (s *seriesList) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	if token, err := dec.ReadToken(); err != nil || token.Kind() == 'n' {
+		return err
+	} else if token.Kind() != '{' {
+		return fmt.Errorf("it must be an object, as in %s", `{"x": [1, 2]}`)
+	}
+	for dec.PeekKind() != '}' {
+		token, err := dec.ReadToken()
+		if err != nil {
+			return err
+		}
+		if len(*s) == MaxOutputs {
+			return fmt.Errorf("it has more than %d outputs", MaxOutputs)
+		}
+		name := token.String()
+		var values numbers
+		if err := json.UnmarshalDecode(dec, &values); err != nil {
+			return err
+		}
+		*s = append(*s, column{name, values})
+	}
+	_, err := dec.ReadToken()
+	return err
+}
+
+// numbers is a JSON list of numbers, with strings for those that are not finite.
+type numbers []float64
+
+func (n numbers) MarshalJSON() ([]byte, error) { return n.text(), nil }
+
+func (n numbers) text() []byte {
+	text := append(make([]byte, 0, 2+20*len(n)), '[')
+	for i, x := range n {
+		if i > 0 {
+			text = append(text, ',')
+		}
+		text = appendNumber(text, x)
+	}
+	return append(text, ']')
+}
+
+// UnmarshalJSON is given valid JSON, so it need only split at commas.
+func (n *numbers) UnmarshalJSON(text []byte) error {
+	if text[0] != '[' {
+		return fmt.Errorf("%s is not a list of numbers", excerpt(text))
+	}
+	inner := bytes.TrimSpace(text[1 : len(text)-1])
+	if len(inner) == 0 {
+		return nil
+	}
+	*n = make(numbers, 0, bytes.Count(inner, []byte(","))+1)
+	for item := range bytes.SplitSeq(inner, []byte(",")) {
+		x, err := parseNumber(bytes.TrimSpace(item))
+		if err != nil {
+			return err
+		}
+		*n = append(*n, x)
+	}
+	return nil
+}
+
+func appendNumber(text []byte, x float64) []byte {
+	switch {
+	case math.IsNaN(x):
+		return append(text, `"NaN"`...)
+	case math.IsInf(x, 1):
+		return append(text, `"Infinity"`...)
+	case math.IsInf(x, -1):
+		return append(text, `"-Infinity"`...)
+	}
+	return strconv.AppendFloat(text, x, 'g', -1, 64)
+}
+
+func parseNumber(text []byte) (float64, error) {
+	switch string(text) {
+	case `"NaN"`, "null":
+		return math.NaN(), nil
+	case `"Infinity"`:
+		return math.Inf(1), nil
+	case `"-Infinity"`:
+		return math.Inf(-1), nil
+	case "true":
+		return 1, nil
+	case "false":
+		return 0, nil
+	}
+	x, err := strconv.ParseFloat(string(text), 64)
+	if err != nil && !math.IsInf(x, 0) {
+		return 0, fmt.Errorf("%s is not a number", excerpt(text))
+	}
+	return x, nil
+}
+
+// wire spells single numbers as in lists, and lets an output be just its name.
+var wire = json.JoinOptions(
+	json.Deterministic(true),
+	jsontext.AllowInvalidUTF8(true),
+	json.WithMarshalers(json.MarshalFunc(func(x float64) ([]byte, error) { return appendNumber(nil, x), nil })),
+	json.WithUnmarshalers(json.JoinUnmarshalers(
+		json.UnmarshalFunc(func(text []byte, x *float64) (err error) {
+			*x, err = parseNumber(text)
+			return err
+		}),
+		json.UnmarshalFunc(func(text []byte, o *model.Output) error {
+			if text[0] == '"' {
+				return json.Unmarshal(text, &o.Name)
+			}
+			return json.Unmarshal(text, o)
+		}),
+	)),
+)
+
+func encode(message any) ([]byte, error) {
+	line, err := json.Marshal(message, wire)
+	return append(line, '\n'), err
+}
+
+// bareWords finds strings, to pass over them, and the words that Python's json
+// module writes for numbers that JSON lacks.
+var bareWords = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|NaN|-?Infinity`)
+
+func decode[T any](line []byte) (T, error) {
+	var first, second T
+	err := json.Unmarshal(line, &first, wire)
+	if err == nil || !bytes.Contains(line, []byte("NaN")) && !bytes.Contains(line, []byte("Infinity")) {
+		return first, err
+	}
+	quoted := bareWords.ReplaceAllFunc(line, func(word []byte) []byte {
+		if word[0] == '"' {
+			return word
+		}
+		return strconv.AppendQuote(nil, string(word))
+	})
+	err = json.Unmarshal(quoted, &second, wire)
+	return second, err
+}
+
+// floodError says that a simulator printed more than any result could need.
+type floodError struct{ limit int }
+
+func (e floodError) Error() string {
+	return fmt.Sprintf("it printed more than %d MB, far more than the run could need", e.limit>>20)
+}
+
+// readLine returns the next line, without the space around it. The limit may
+// change while it waits.
+func readLine(r *bufio.Reader, limit func() int) ([]byte, error) {
+	var pieces [][]byte // joined once, so that a flood costs no more than its size
+	for size := 0; ; {
+		piece, err := r.ReadSlice('\n')
+		if size += len(piece); size > limit() {
+			return nil, floodError{limit()}
+		}
+		switch {
+		case err == bufio.ErrBufferFull:
+			pieces = append(pieces, bytes.Clone(piece))
+		case err != nil && size == 0:
+			return nil, err
+		default:
+			return bytes.TrimSpace(bytes.Join(append(pieces, piece), nil)), nil
+		}
+	}
+}
+
+// excerpt is the start of a line, fit for a message.
+func excerpt(line []byte) string {
+	const most = 60
+	text := strings.Join(strings.Fields(proc.Printable(string(line[:min(len(line), most)]))), " ")
+	if len(line) > most {
+		text += "…"
+	}
+	return "`" + text + "`"
+}
+
+// newRequest spells integers without a point, reals with one and switches as
+// true or false, so that each arrives with the type that the simulator expects.
+func newRequest(d model.Description, req model.Request) request {
+	values := make(map[string]jsontext.Value, len(d.Parameters))
+	for i, p := range d.Parameters {
+		text := formatValue(p, req.Values[i])
+		switch {
+		case p.Type == model.Switch:
+			text = strconv.FormatBool(req.Values[i] != 0)
+		case p.Type != model.Integer && !strings.ContainsAny(text, ".e"):
+			text += ".0"
+		}
+		values[p.Name] = jsontext.Value(text)
+	}
+	return request{
+		Parameters: values, Seed: req.Seed, Structure: req.StructureSeed(), Steps: req.Steps, BurnIn: req.BurnIn,
+		Outputs: req.Outputs, Vectors: req.Vectors, VectorEvery: req.VectorEvery,
+		Start: req.Start, Lift: req.Lift, Stop: req.Stop, KeepState: req.KeepState,
+	}
+}
+
+// formatValue gives the shortest text that reads back as x exactly.
+func formatValue(p model.Parameter, x float64) string {
+	switch size := math.Abs(x); {
+	case size == 0:
+		return "0"
+	case p.Discrete() || size >= 1e-6 && size < 1e15:
+		return strconv.FormatFloat(x, 'f', -1, 64)
+	}
+	return strconv.FormatFloat(x, 'e', -1, 64)
+}
+
+// narrowSeeds folds seeds into the range that every language accepts.
+func narrowSeeds(req model.Request) model.Request {
+	fold := func(seed uint64) uint64 {
+		return (seed + (seed>>31)*0x9e3779b97f4a7c15>>33) & model.MaxSeed
+	}
+	req.Seed, req.Structure = fold(req.Seed), fold(req.Structure)
+	return req
+}
