@@ -31,7 +31,10 @@ func Names() []string {
 }
 
 // Open returns the named model. If it is an [io.Closer], close it after use.
-func Open(_ context.Context, name string) (model.Model, error) {
+func Open(ctx context.Context, name string) (model.Model, error) {
+	if IsStudy(name) {
+		return Options{}.Open(ctx, name)
+	}
 	for _, m := range builtIn {
 		if m.name == name {
 			return m.open(), nil

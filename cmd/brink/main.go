@@ -49,8 +49,11 @@ func rootCommand() *cobra.Command {
 	}
 	root.SetFlagErrorFunc(explainFlagError)
 	root.AddCommand(modelsCommand())
+	root.AddCommand(initCommand())
 	root.AddCommand(simulateCommand())
 	root.AddCommand(sloppyCommand())
+	root.AddCommand(replayCommand())
+	root.AddCommand(workerCommand())
 	root.AddCommand(versionCommand())
 	return root
 }

@@ -19,9 +19,10 @@ const maxJobs = 4096
 
 // analysisFlags are the flags that every analysis of a model shares.
 type analysisFlags struct {
-	setup  setupFlags
-	output outputFlags
-	jobs   int
+	setup   setupFlags
+	output  outputFlags
+	cluster clusterFlags
+	jobs    int
 }
 
 func (f *analysisFlags) register(cmd *cobra.Command) {
@@ -29,6 +30,7 @@ func (f *analysisFlags) register(cmd *cobra.Command) {
 	flags.SortFlags = false
 	f.setup.register(flags)
 	flags.IntVar(&f.jobs, "jobs", 0, "runs at once (default: one per core); results do not depend on it")
+	f.cluster.register(flags)
 	f.output.register(flags)
 }
 
@@ -71,7 +73,11 @@ func (f *analysisFlags) withModel(cmd *cobra.Command, name string, use func(cont
 	if f.jobs < 0 || f.jobs > maxJobs {
 		return fmt.Errorf("--jobs is %d; it must be from 1 to %d", f.jobs, maxJobs)
 	}
-	m, err := catalog.Open(cmd.Context(), name)
+	jobs, err := f.cluster.jobs(f.jobs)
+	if err != nil {
+		return err
+	}
+	m, err := f.cluster.open(cmd, name, catalog.Options{}, jobs)
 	if err != nil {
 		return err
 	}
@@ -84,6 +90,6 @@ func (f *analysisFlags) withModel(cmd *cobra.Command, name string, use func(cont
 	}
 	bar := showProgress(cmd.ErrOrStderr(), cmd.Name())
 	defer bar.close()
-	s.runner = runner.New(m, runner.Options{Jobs: f.jobs, Progress: bar.update})
+	s.runner = runner.New(m, runner.Options{Jobs: jobs, Progress: bar.update})
 	return use(cmd.Context(), s)
 }
