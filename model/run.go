@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"math"
 	"slices"
 )
 
@@ -32,6 +33,19 @@ type Request struct {
 
 // StructureSeed is the seed for what stays fixed during the run.
 func (r Request) StructureSeed() uint64 { return cmp.Or(r.Structure, r.Seed) }
+
+// Hash mixes the values and the seed into a number that is the same on every machine.
+func (r Request) Hash() uint64 {
+	mix := func(x uint64) uint64 {
+		x = (x ^ x>>32) * 0x9e3779b97f4a7c15
+		return x ^ x>>29
+	}
+	hash := mix(r.Seed + 1)
+	for _, v := range r.Values {
+		hash = mix(hash + math.Float64bits(v))
+	}
+	return mix(hash)
+}
 
 // Coarse is a partial description of a state, by the names in Description.Lifts.
 type Coarse struct {
@@ -85,6 +99,24 @@ type Run struct {
 	// them, and leaves them nil unless the outcome is OK and the run outlasted
 	// the burn-in.
 	Mean, SD []float64
+}
+
+// Failed reports whether the simulator broke, as opposed to giving an answer such
+// as a collapse. Another try may then end differently.
+func (r Run) Failed() bool { return r.Outcome == Crash || r.Outcome == Timeout }
+
+// Bytes is roughly the memory that the run holds.
+func (r Run) Bytes() int {
+	bytes := 256 + len(r.State) + 16*len(r.Mean)
+	for _, series := range r.Series {
+		bytes += 8 * len(series)
+	}
+	for _, reports := range r.Vectors {
+		for _, v := range reports {
+			bytes += 8 * len(v)
+		}
+	}
+	return bytes
 }
 
 // Failure is the evidence from a run of an external simulator that went wrong.

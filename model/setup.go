@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/brink/brink/internal/suggest"
 )
 
 // Limits on a setup, far above real use, so that a slip is refused before it
@@ -129,10 +131,12 @@ func (d Description) checkLift(c Coarse) error {
 }
 
 func checkNames(kind string, chosen []string, outputs []Output) error {
-	known := outputNames(outputs)
+	if len(chosen) <= len(outputs) && slices.EqualFunc(chosen, outputs[:len(chosen)], func(name string, o Output) bool { return name == o.Name }) {
+		return nil // the usual choice, which is checked for every run
+	}
 	for i, name := range chosen {
-		if _, err := index(kind, name, known); err != nil {
-			return err
+		if !slices.ContainsFunc(outputs, func(o Output) bool { return o.Name == name }) {
+			return suggest.Unknown(kind, name, outputNames(outputs))
 		}
 		if slices.Contains(chosen[:i], name) {
 			return fmt.Errorf("%s %q is chosen twice; name it once", kind, name)

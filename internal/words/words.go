@@ -29,6 +29,15 @@ func Digits(x float64, n int) string {
 // Percent gives a share as a percentage, to two significant digits.
 func Percent(share float64) string { return Digits(100*share, 2) + "%" }
 
+// Bytes gives a size such as "12.3 MB".
+func Bytes(n int64) string {
+	size, units := float64(n), []string{"bytes", "kB", "MB", "GB", "TB"}
+	for size >= 999.5 && len(units) > 1 {
+		size, units = size/1000, units[1:]
+	}
+	return Number(size) + " " + units[0]
+}
+
 // Count gives "1 run" or "2 runs".
 func Count(n int, noun string) string {
 	if n == 1 {
