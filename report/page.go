@@ -17,6 +17,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/brink/brink/result"
+	"github.com/brink/brink/runner"
 )
 
 // Page is everything that people see of one result.
@@ -29,6 +30,7 @@ type Page struct {
 	// whole page. Other names are coloured figure by figure.
 	Keys []string
 	Data []result.Table // saved as CSV beside the report
+	Lost []runner.Loss  // set by AddLosses, and saved in result.json
 }
 
 // Section is one topic of a page.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/brink/brink/internal/words"
 	"github.com/brink/brink/model"
 )
 
@@ -27,21 +26,6 @@ func tally(runs []model.Record, key func(model.Record) string) (keys []string, c
 	}
 	slices.SortStableFunc(keys, func(a, b string) int { return cmp.Compare(counts[b], counts[a]) })
 	return keys, counts
-}
-
-// lostRuns says how many runs did not end well, with an example of each cause.
-func lostRuns(runs []model.Record) []string {
-	outcomes, counts := tally(runs, func(run model.Record) string { return string(run.Outcome) })
-	var notes []string
-	for _, outcome := range outcomes {
-		if outcome == string(model.OK) {
-			continue
-		}
-		first := runs[slices.IndexFunc(runs, func(run model.Record) bool { return string(run.Outcome) == outcome })]
-		notes = append(notes, fmt.Sprintf("%d of %s ended in %q and gave no statistics (seed %d: %s).",
-			counts[outcome], words.Count(len(runs), "run"), outcome, first.Seed, cmp.Or(first.Detail, "no cause given")))
-	}
-	return notes
 }
 
 // regimeName adds the meaning of a rule to its name.

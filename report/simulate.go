@@ -22,7 +22,6 @@ func Simulation(d model.Description, res *simulate.Result) Page {
 	return Page{
 		Title:  "Simulation of " + d.Name,
 		Answer: simulationAnswer(d, res),
-		Notes:  lostRuns(res.Runs),
 		Sections: []Section{
 			simulatedSeries(d, res),
 			{Heading: "After the burn-in", Tables: []Table{summary}},

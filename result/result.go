@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/brink/brink/model"
+	"github.com/brink/brink/runner"
 )
 
 // Format is the version of result.json. It rises when a key is removed or
@@ -24,6 +25,8 @@ type Header struct {
 	Settings Settings `json:"settings"`
 	Answer   []string `json:"answer"` // the result in words
 	Notes    []string `json:"notes"`  // what limits the answer
+	// Lost describes the runs that did not end well, by outcome.
+	Lost []runner.Loss `json:"lost"`
 	// Files gives the SHA-256 of each other file that belongs to the result.
 	Files map[string]string `json:"files"`
 }

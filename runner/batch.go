@@ -20,7 +20,8 @@ func (r *Runner) Parallel(ctx context.Context, n int, task func(ctx context.Cont
 	group, ctx := errgroup.WithContext(ctx)
 	var next atomic.Int64
 	for range min(n, cap(r.slots)) {
-		group.Go(func() error {
+		group.Go(func() (err error) {
+			defer catchPanic(&err)
 			for ctx.Err() == nil {
 				i := int(next.Add(1)) - 1
 				if i >= n {
@@ -92,15 +93,15 @@ func (q *queue) deliver(i int, run model.Run, err error) error {
 		q.err = err
 	}
 	q.waiting[i] = run
-	q.bytes += size(run)
+	q.bytes += run.Bytes()
 	for q.err == nil {
 		due, ok := q.waiting[q.next]
 		if !ok {
 			break
 		}
 		delete(q.waiting, q.next)
-		q.bytes -= size(due)
-		q.err = q.take(q.next, due)
+		q.bytes -= due.Bytes()
+		q.err = q.hand(due)
 		q.next++
 	}
 	q.moved.Broadcast()
@@ -110,13 +111,8 @@ func (q *queue) deliver(i int, run model.Run, err error) error {
 	return q.err
 }
 
-// size is roughly the memory that a run holds, in bytes.
-func size(run model.Run) int {
-	bytes := 256 + len(run.State) + 8*run.Steps*len(run.Series)
-	for _, reports := range run.Vectors {
-		for _, v := range reports {
-			bytes += 8 * len(v)
-		}
-	}
-	return bytes
+// hand turns a panic into the queue's error, so that it wakes the jobs that wait.
+func (q *queue) hand(due model.Run) (err error) {
+	defer catchPanic(&err)
+	return q.take(q.next, due)
 }

@@ -1,39 +1,49 @@
-// Package runner makes a model's runs in parallel.
+// Package runner makes a model's runs in parallel, through a store if it has one.
 //
-// What an analysis receives never depends on the number of jobs or on which run
-// finished first.
+// What an analysis receives never depends on the number of jobs, on which run
+// finished first, or on which runs were already stored.
 package runner
 
 import (
 	"context"
 	"fmt"
-	"math"
 	"runtime"
-	"slices"
+	"runtime/debug"
 	"sync"
-
-	"gonum.org/v1/gonum/stat"
+	"sync/atomic"
+	"time"
 
 	"github.com/brink/brink/model"
+	"github.com/brink/brink/store"
 )
 
-// Options configure a Runner. The zero value uses every core and shows nothing.
+// Options configure a Runner. The zero value uses every core, stores nothing and
+// shows nothing.
 type Options struct {
 	Jobs int // runs at once; zero means one per core
 	// Progress is told, one call at a time, how many runs are done and how many
-	// are expected in all.
+	// are expected in all. Very quick runs are reported several at once.
 	Progress func(done, expected int)
+	// Store, opened for the same model, serves the runs that it holds and saves
+	// the others. The caller closes it.
+	Store *store.Store
+	// RetryFailed makes crashes and timeouts that were stored earlier run again.
+	RetryFailed bool
 }
 
 // Runner makes runs of one model. It is safe for concurrent use.
 type Runner struct {
 	model       model.Model
 	description model.Description
-	progress    func(done, expected int)
+	opts        Options
 	slots       chan struct{} // one token for each run under way
 
-	mu             sync.Mutex
-	done, expected int
+	done       atomic.Int64
+	progressMu sync.Mutex
+	expected   int
+
+	trust  trust
+	losses losses
 }
 
 // New returns a runner for m.
@@ -41,7 +51,9 @@ func New(m model.Model, opts Options) *Runner {
 	if opts.Jobs <= 0 {
 		opts.Jobs = runtime.GOMAXPROCS(0)
 	}
-	return &Runner{model: m, description: m.Describe(), progress: opts.Progress, slots: make(chan struct{}, opts.Jobs)}
+	r := &Runner{model: m, description: m.Describe(), opts: opts, slots: make(chan struct{}, opts.Jobs)}
+	r.trust.turn = make(chan struct{}, 1)
+	return r
 }
 
 // Model returns the model, so that an analysis can ask for its optional abilities.
@@ -50,86 +62,118 @@ func (r *Runner) Model() model.Model { return r.model }
 // Describe returns the model's description.
 func (r *Runner) Describe() model.Description { return r.description }
 
+// Jobs is the number of runs made at once. It may inform a time estimate, never a result.
+func (r *Runner) Jobs() int { return r.opts.Jobs }
+
 // Expect announces that at least n more runs will be asked for, so that the time
 // left can be estimated across batches.
-func (r *Runner) Expect(n int) { r.advance(0, n) }
-
-// Done is the number of runs delivered so far.
-func (r *Runner) Done() int {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.done
+func (r *Runner) Expect(n int) {
+	r.progressMu.Lock()
+	defer r.progressMu.Unlock()
+	r.showProgress(n)
 }
 
-func (r *Runner) advance(finished, ahead int) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.done += finished
-	r.expected = max(r.expected, r.done+ahead)
-	if r.progress != nil {
-		r.progress(r.done, r.expected)
+// Done is the number of runs delivered so far.
+func (r *Runner) Done() int { return int(r.done.Load()) }
+
+func (r *Runner) showProgress(ahead int) {
+	done := r.Done()
+	r.expected = max(r.expected, done+ahead)
+	if r.opts.Progress != nil {
+		r.opts.Progress(done, r.expected)
 	}
 }
 
-// Run makes one run and fills in its statistics. It waits while every job is busy.
+// Run gives one run with its statistics filled in. It waits while every job is busy.
 func (r *Runner) Run(ctx context.Context, req model.Request) (model.Run, error) {
 	if err := r.description.CheckRequest(req); err != nil {
 		return model.Run{}, err
 	}
-	select {
-	case r.slots <- struct{}{}:
-		defer func() { <-r.slots }()
-	case <-ctx.Done():
-		return model.Run{}, ctx.Err()
+	run, err := r.obtain(ctx, req)
+	if err == nil {
+		r.count(req, run)
 	}
-	run, err := r.model.Run(ctx, req)
+	return run, err
+}
+
+// Timed is like Run, but never uses the store, and also says how long the model took.
+func (r *Runner) Timed(ctx context.Context, req model.Request) (model.Run, time.Duration, error) {
+	if err := r.description.CheckRequest(req); err != nil {
+		return model.Run{}, 0, err
+	}
+	run, cost, err := r.simulate(ctx, req)
+	if err == nil {
+		r.count(req, run)
+	}
+	return run, cost, err
+}
+
+func (r *Runner) count(req model.Request, run model.Run) {
+	r.losses.add(req, run)
+	r.done.Add(1)
+	if r.opts.Progress != nil && r.progressMu.TryLock() {
+		defer r.progressMu.Unlock()
+		r.showProgress(0)
+	}
+}
+
+// epoch lets a run be timed by the monotonic clock alone, at half the cost of time.Now.
+var epoch = time.Now()
+
+// simulate has the model make a run.
+func (r *Runner) simulate(ctx context.Context, req model.Request) (run model.Run, cost time.Duration, err error) {
+	if err := acquire(ctx, r.slots); err != nil {
+		return model.Run{}, 0, err
+	}
+	defer func() { <-r.slots }()
+	defer catchPanic(&err)
+	start := time.Since(epoch)
+	run, err = r.model.Run(ctx, req)
+	cost = time.Since(epoch) - start
+	if err == nil && run.Failed() {
+		err = ctx.Err() // the interruption may be what ended the simulator
+	}
 	if err != nil {
-		return model.Run{}, err
+		return model.Run{}, 0, err
 	}
-	if err := summarise(req, &run); err != nil {
-		return model.Run{}, fmt.Errorf("%s: %w", r.description.Name, err)
+	if err := Summarise(req, &run); err != nil {
+		return model.Run{}, 0, fmt.Errorf("%s: %w", r.description.Name, err)
 	}
 	if !req.KeepSeries {
 		run.Series = nil
 	}
-	r.advance(1, 0)
-	return run, nil
+	return run, cost, nil
 }
 
-// summarise fills in the statistics of a run that ended well, or changes its
-// outcome if its numbers cannot be used.
-func summarise(req model.Request, run *model.Run) error {
-	if run.Outcome != model.OK {
+// acquire puts a token in tokens, unless ctx ends first.
+func acquire(ctx context.Context, tokens chan struct{}) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	select {
+	case tokens <- struct{}{}: // far quicker than a choice between two channels
 		return nil
+	default:
 	}
-	if len(run.Series) != len(req.Outputs) {
-		return fmt.Errorf("the model gave %d series for %d outputs", len(run.Series), len(req.Outputs))
+	select {
+	case tokens <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
 	}
-	var means, sds []float64
-	for k, series := range run.Series {
-		if len(series) != run.Steps {
-			return fmt.Errorf("the model gave %d values of %q for %d steps", len(series), req.Outputs[k], run.Steps)
-		}
-		if run.Steps <= req.BurnIn {
-			continue
-		}
-		kept := series[req.BurnIn:]
-		mean, sd := stat.PopMeanStdDev(kept, nil)
-		if notFinite(mean) || math.IsInf(sd, 0) || slices.ContainsFunc(kept, notFinite) {
-			run.Outcome = model.NotFinite
-			run.Detail = fmt.Sprintf("%s is too large to summarise", req.Outputs[k])
-			if t := slices.IndexFunc(kept, notFinite); t >= 0 {
-				run.Detail = fmt.Sprintf("%s is %v at step %d", req.Outputs[k], kept[t], req.BurnIn+t+1)
-			}
-			return nil
-		}
-		if math.IsNaN(sd) {
-			sd = 0 // rounding took the variance of a constant below zero
-		}
-		means, sds = append(means, mean), append(sds, sd)
-	}
-	run.Mean, run.SD = means, sds
-	return nil
 }
 
-func notFinite(x float64) bool { return x-x != 0 }
+// PanicError is a panic in a model, or in a function given to the runner. On one of
+// the runner's goroutines, it would otherwise end the program.
+type PanicError struct {
+	Value any
+	Stack []byte
+}
+
+func (e *PanicError) Error() string { return fmt.Sprintf("panic: %v\n\n%s", e.Value, e.Stack) }
+
+func catchPanic(err *error) {
+	if value := recover(); value != nil {
+		*err = &PanicError{value, debug.Stack()}
+	}
+}

@@ -54,6 +54,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(sloppyCommand())
 	root.AddCommand(replayCommand())
 	root.AddCommand(workerCommand())
+	root.AddCommand(cacheCommand())
 	root.AddCommand(versionCommand())
 	return root
 }

@@ -53,6 +53,7 @@ func (f *outputFlags) publish(cmd *cobra.Command, folder result.Folder, d model.
 		Settings: result.Settings{Parameters: d.Named(found.setup.Values), Setup: found.setup},
 		Answer:   found.page.Answer,
 		Notes:    found.page.Notes,
+		Lost:     found.page.Lost,
 	}
 	source := report.Source{Version: header.Brink, Command: words.Shell(header.Command...), Settings: describeSetup(found.setup)}
 	files := []result.File{{Name: reportFile, Write: func(w io.Writer) error { return found.page.WriteHTML(w, source) }}}

@@ -23,6 +23,7 @@ type analysisFlags struct {
 	output  outputFlags
 	cluster clusterFlags
 	jobs    int
+	store   storeFlags
 }
 
 func (f *analysisFlags) register(cmd *cobra.Command) {
@@ -31,6 +32,7 @@ func (f *analysisFlags) register(cmd *cobra.Command) {
 	f.setup.register(flags)
 	flags.IntVar(&f.jobs, "jobs", 0, "runs at once (default: one per core); results do not depend on it")
 	f.cluster.register(flags)
+	f.store.register(flags)
 	f.output.register(flags)
 }
 
@@ -59,7 +61,9 @@ func (f *analysisFlags) analyse(cmd *cobra.Command, name string, analysis func(c
 	var d model.Description
 	err = f.withModel(cmd, name, func(ctx context.Context, s *session) (err error) {
 		d = s.Description
-		found, err = analysis(ctx, s)
+		if found, err = analysis(ctx, s); err == nil {
+			s.addCaveats(&found)
+		}
 		return err
 	})
 	if err != nil {
@@ -88,8 +92,22 @@ func (f *analysisFlags) withModel(cmd *cobra.Command, name string, use func(cont
 	if s.setup, err = f.setup.apply(s.Description, s.Setup()); err != nil {
 		return err
 	}
+	runs, err := f.store.open(cmd, s.Description)
+	if err != nil {
+		return err
+	}
 	bar := showProgress(cmd.ErrOrStderr(), cmd.Name())
+	s.runner = runner.New(m, runner.Options{Jobs: jobs, Progress: bar.update, Store: runs, RetryFailed: f.store.retryFailed})
+	defer closeStore(cmd, runs, s.runner)
 	defer bar.close()
-	s.runner = runner.New(m, runner.Options{Jobs: jobs, Progress: bar.update})
 	return use(cmd.Context(), s)
+}
+
+// addCaveats adds what the runner saw, so that every analysis reports it alike.
+func (s *session) addCaveats(found *findings) {
+	found.page.AddLosses(s.Description, s.setup.Values, s.runner.Losses(), s.runner.Done())
+	if s.runner.StoreUse().Unrepeatable {
+		found.page.Notes = append(found.page.Notes, "The model gave two different runs for the same seed. So these numbers will not repeat exactly, "+
+			"runs that share a seed are as noisy as any others, and stored runs are not reused. Draw all of its randomness from the seed.")
+	}
 }
