@@ -1,7 +1,10 @@
 package table
 
 import (
+	"fmt"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -44,4 +47,68 @@ func isDate(text string) bool {
 		_, ok := parseDate(layout, text)
 		return ok
 	})
+}
+
+const secondsPerDay = 86400
+
+// dates returns a column of dates as seconds since 1970. One layout must fit every
+// cell. Order, "dmy" or "mdy", decides between two that do.
+func (t *Table) dates(c *Column, order string) ([]float64, error) {
+	if order != "" && order != "dmy" && order != "mdy" {
+		return nil, fmt.Errorf(`the order of dates is %q; it must be "dmy" or "mdy"`, order)
+	}
+	var chosen []float64
+	furthest := 0
+	for _, layout := range dateLayouts {
+		if order == "dmy" && layout[0] == '1' || order == "mdy" && (strings.HasPrefix(layout, "2/") || strings.HasPrefix(layout, "2-1")) {
+			continue
+		}
+		seconds := parseDates(layout, c.Levels)
+		if furthest = max(furthest, len(seconds)); len(seconds) < len(c.Levels) {
+			continue
+		}
+		for level := range chosen {
+			if chosen[level] != seconds[level] {
+				return nil, t.errorf(t.Line(slices.Index(c.Values, float64(level))),
+					"%q could have the day or the month first; say which, with --dates dmy or --dates mdy", c.Levels[level])
+			}
+		}
+		chosen = seconds
+	}
+	if chosen == nil {
+		return nil, t.errorf(t.Line(slices.Index(c.Values, float64(furthest))),
+			"%q in column %q is not a number, nor a date spelled like the others; write dates as 2024-01-31", c.Levels[furthest], c.Name)
+	}
+	times := slices.Clone(c.Values)
+	for row, level := range times {
+		if !math.IsNaN(level) {
+			times[row] = chosen[int(level)]
+		}
+	}
+	return times, nil
+}
+
+// parseDates stops at the first text that does not fit the layout.
+func parseDates(layout string, texts []string) (seconds []float64) {
+	for _, text := range texts {
+		date, ok := parseDate(layout, text)
+		if !ok {
+			break
+		}
+		seconds = append(seconds, float64(date.Unix())+float64(date.Nanosecond())/1e9)
+	}
+	return seconds
+}
+
+// packedDates reads numbers such as 20240131 as seconds since 1970, or returns nil.
+func packedDates(values []float64) []float64 {
+	var seconds []float64
+	for _, x := range values {
+		date, err := time.Parse("20060102", strconv.FormatFloat(x, 'f', -1, 64))
+		if err != nil {
+			return nil
+		}
+		seconds = append(seconds, float64(date.Unix()))
+	}
+	return seconds
 }
