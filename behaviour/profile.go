@@ -19,6 +19,10 @@ type Profile struct {
 	Steps     int
 	Mean, SD  float64
 	Quantiles [len(QuantileLevels)]float64
+	// Fifths are the means of the lowest fifth of the values, the next fifth and
+	// so on. Unlike quantiles, they change smoothly when the values are whole
+	// numbers or fall in separate clusters.
+	Fifths [5]float64
 	// Trend is the rise of the least-squares line from the first step to the last.
 	Trend float64
 	// Memory is the lag at which the autocorrelation first falls below 1/e.
@@ -43,6 +47,7 @@ func Of(y []float64) Profile {
 		below := sorted[int(at)]
 		p.Quantiles[i] = below + share*(sorted[min(int(at)+1, len(y)-1)]-below)
 	}
+	p.readFifths(sorted)
 	width := sorted[len(y)-1] - sorted[0]
 	if width <= 1e-13*math.Abs(p.Mean) { // constant but for rounding
 		return p
@@ -64,6 +69,17 @@ func Of(y []float64) Profile {
 	p.Bimodality = (p.Skewness*p.Skewness + 1) * m2 * m2 / m4
 	p.readCorrelation(autocorrelation(deviations))
 	return p
+}
+
+// readFifths shares a value that straddles two fifths between them.
+func (p *Profile) readFifths(sorted []float64) {
+	size := float64(len(sorted)) / float64(len(p.Fifths))
+	for i := range p.Fifths {
+		from, to := float64(i)*size, float64(i+1)*size
+		for t := int(from); t < len(sorted) && float64(t) < to; t++ {
+			p.Fifths[i] += sorted[t] * (min(float64(t+1), to) - max(float64(t), from)) / size
+		}
+	}
 }
 
 // OfRun describes the first outputs series of a run after its burn-in. It

@@ -39,8 +39,8 @@ func (p *Page) addPathChecks(res *sloppy.Result) {
 	if checks.OneSided > 0 {
 		p.Notes = append(p.Notes, fmt.Sprintf("A run on one side did not end well in %s, which used the other side alone.", words.Count(checks.OneSided, "difference")))
 	}
-	if lost := res.Setup.Seeds - res.Seeds; lost > 0 {
-		p.Notes = append(p.Notes, fmt.Sprintf("Left out: %d of %d seeds, whose runs here or on both sides of a parameter did not end well.", lost, res.Setup.Seeds))
+	if res.Seeds < res.Setup.Seeds {
+		p.Notes = append(p.Notes, lostSeeds(res))
 	}
 	p.Sections = append(p.Sections, Section{
 		Heading: "Convergence",

@@ -26,6 +26,12 @@ func Sloppy(d model.Description, res *sloppy.Result) Page {
 	for _, o := range res.LeftOut {
 		page.Notes = append(page.Notes, fmt.Sprintf("%s is left out: %s.", o.Name, o.Reason))
 	}
+	if res.Behaviour != nil {
+		page.addBehaviourChecks(d, res)
+	}
+	if res.Reduction != nil {
+		page.addReduction(res)
+	}
 	if res.Moves != nil {
 		page.addMoves(d, res)
 	}
@@ -45,13 +51,16 @@ func spectrumAnswer(res *sloppy.Result) []string {
 		value += fmt.Sprintf(", 95%% interval %s to %s", words.Number(res.Low[0]), words.Number(res.High[0]))
 	}
 	if res.Resolved == 0 {
-		return []string{fmt.Sprintf("The stiffest direction is not resolved; the best estimate is %s (%s). More seeds or longer runs would help.", stiffest, value)}
+		return []string{fmt.Sprintf("The stiffest direction is not resolved; the best estimate is %s (%s). %s", stiffest, value, whatWouldHelp(res))}
 	}
 	answer := []string{fmt.Sprintf("The stiffest direction is %s (%s).", stiffest, value)}
 	if len(res.Eigenvalues) == 1 {
 		return answer
 	}
 	count := fmt.Sprintf("Resolved: %d of %d directions", res.Resolved, len(res.Eigenvalues))
+	if res.Resolved == 1 && res.Behaviour != nil {
+		return append(answer, fmt.Sprintf("%s. The next eigenvalue is at most %s of the first.", count, words.Digits(res.High[1]/res.Eigenvalues[0], 2)))
+	}
 	if res.Resolved == 1 {
 		return append(answer, fmt.Sprintf("%s. The next eigenvalue is %s of the first.", count, words.Digits(res.Relative[1], 2)))
 	}
@@ -74,4 +83,8 @@ func coordinates(axes []space.Axis) string {
 		return "Distances are linear: one unit is " + words.List(linear) + "."
 	}
 	return "Distances are in log parameters, where one unit is a factor e, except that it is " + words.List(linear) + "."
+}
+
+func lostSeeds(res *sloppy.Result) string {
+	return fmt.Sprintf("Left out: %d of %d seeds, whose runs here or on both sides of a parameter did not end well.", res.Setup.Seeds-res.Seeds, res.Setup.Seeds)
 }

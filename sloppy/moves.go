@@ -11,6 +11,9 @@ import (
 // moveSeeds is enough to show what a move does and whether seeds agree on it.
 const moveSeeds = 4
 
+// MovesCost is the most runs that AddMoves makes.
+const MovesCost = 5 * moveSeeds
+
 // Along names the direction of a move.
 type Along string
 
@@ -39,6 +42,9 @@ func (res *Result) AddMoves(ctx context.Context, r *runner.Runner, sp space.Spac
 		moves = append(moves, Move{Along: Sloppiest, Distance: 1}, Move{Along: Sloppiest, Distance: -1})
 	}
 	seeds := min(max(res.Setup.Seeds, 1), moveSeeds)
+	if d.Deterministic {
+		seeds = 1
+	}
 	var reqs []model.Request
 	for _, m := range moves {
 		direction := res.Direction(sp, 0)

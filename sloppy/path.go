@@ -3,7 +3,6 @@ package sloppy
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -58,7 +57,7 @@ func (ref *Reference) Hessian(ctx context.Context, sp space.Space) (*Result, err
 		return nil, err
 	}
 	probes := stencil(sp, ref.setup.Values, ref.settings.Step)
-	seeds, err := ref.differentiate(ctx, len(sp.Axes), probes)
+	all, err := ref.differentiate(ctx, len(sp.Axes), probes)
 	if err != nil {
 		return nil, err
 	}
@@ -69,10 +68,20 @@ func (ref *Reference) Hessian(ctx context.Context, sp space.Space) (*Result, err
 		Path:    &PathChecks{Step: ref.settings.Step, LogShift: ref.settings.LogShift, Scales: ref.scales},
 		Setup:   ref.setup,
 	}
-	axes, seeds := res.keepComplete(sp, seeds)
-	if len(axes) == 0 || len(seeds) == 0 {
-		return nil, fmt.Errorf("%w: too few runs beside this point ended well; try a smaller step, more seeds or another point", ErrNoHessian)
+	missing := make([][]bool, len(all))
+	for i, s := range all {
+		missing[i] = s.missing
 	}
+	axes, complete := res.keepComplete(sp, missing)
+	if len(complete) == 0 {
+		return nil, errNoNeighbours
+	}
+	var seeds []seedHessian
+	for _, i := range complete {
+		seeds = append(seeds, all[i])
+		res.Path.OneSided += all[i].oneSided
+	}
+	res.Seeds = len(seeds)
 	samples := samplesOver(seeds, axes, 0, timeBlocks)
 	if res.Spectrum, err = NewSpectrum(space.Space{Axes: res.Axes}.Names(), meanOf(samples)); err != nil {
 		return nil, err
@@ -115,33 +124,6 @@ func (ref *Reference) differentiate(ctx context.Context, axes int, probes []prob
 		}
 	})
 	return seeds, err
-}
-
-// keepComplete leaves out the axes that most seeds have no derivative for, and
-// then the seeds that still lack one. Mixing seeds entry by entry instead could
-// give negative eigenvalues.
-func (res *Result) keepComplete(sp space.Space, seeds []seedHessian) (axes []int, complete []seedHessian) {
-	for i, a := range sp.Axes {
-		missing := 0
-		for _, s := range seeds {
-			if s.missing[i] {
-				missing++
-			}
-		}
-		if 2*missing > len(seeds) {
-			res.LeftOut = append(res.LeftOut, Omission{a.Name, "runs on neither side of it ended well"})
-			continue
-		}
-		axes, res.Axes = append(axes, i), append(res.Axes, a)
-	}
-	for _, s := range seeds {
-		if !slices.ContainsFunc(axes, func(i int) bool { return s.missing[i] }) {
-			complete = append(complete, s)
-			res.Path.OneSided += s.oneSided
-		}
-	}
-	res.Seeds = len(complete)
-	return axes, complete
 }
 
 // addNoise projects each axis's noise on the eigenvectors. Runs along different

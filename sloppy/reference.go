@@ -65,7 +65,7 @@ func NewReference(ctx context.Context, r *runner.Runner, setup model.Setup, sett
 	d := r.Describe()
 	setup.Seeds = cmp.Or(setup.Seeds, defaultSeeds(d, PaperSeeds))
 	settings.Step = cmp.Or(settings.Step, DefaultStep)
-	if err := cmp.Or(d.Check(setup), settings.check(), checkHeld(setup, 0)); err != nil {
+	if err := cmp.Or(d.Check(setup), checkStep(settings.Step), settings.check(), checkHeld(setup, 0)); err != nil {
 		return nil, err
 	}
 	ref := &Reference{runner: r, setup: setup, settings: settings}
@@ -91,7 +91,7 @@ func NewReference(ctx context.Context, r *runner.Runner, setup model.Setup, sett
 		ref.chooseScale(k)
 	}
 	if len(ref.outputs) == 0 {
-		return nil, fmt.Errorf("%w: every chosen output is always 0 at this point, so changes have no scale; choose other outputs", ErrNoHessian)
+		return nil, errNoScale
 	}
 	return ref, nil
 }
@@ -110,10 +110,14 @@ func noBaseline(run model.Run) error {
 	return fmt.Errorf("%w: no run at this point ended well (%s: %s); choose another point", ErrNoHessian, run.Outcome, run.Detail)
 }
 
-func (s PathSettings) check() error {
-	if !(s.Step > 0 && s.Step <= 10) {
-		return fmt.Errorf("the finite-difference step is %v; it must be above 0 and at most 10", s.Step)
+func checkStep(step float64) error {
+	if !(step > 0 && step <= 10) {
+		return fmt.Errorf("the finite-difference step is %v; it must be above 0 and at most 10", step)
 	}
+	return nil
+}
+
+func (s PathSettings) check() error {
 	if !(s.LogShift >= 0) || math.IsInf(s.LogShift, 0) {
 		return fmt.Errorf("the shift of the log transform is %v; it must be a positive number", s.LogShift)
 	}

@@ -7,6 +7,8 @@ package sloppy
 
 import (
 	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/brink/brink/model"
 	"github.com/brink/brink/space"
@@ -14,6 +16,11 @@ import (
 
 // ErrNoHessian is wrapped by the error for a point whose runs give no Hessian.
 var ErrNoHessian = errors.New("not resolved")
+
+var (
+	errNoScale      = fmt.Errorf("%w: every chosen output is always 0 at this point, so changes have no scale; choose other outputs", ErrNoHessian)
+	errNoNeighbours = fmt.Errorf("%w: too few runs beside this point ended well; try a smaller step, more seeds or another point", ErrNoHessian)
+)
 
 // Result is the Hessian at one point and what follows from it.
 type Result struct {
@@ -25,8 +32,10 @@ type Result struct {
 	Seeds int `json:"seeds"` // behind the estimate, not counting those lost
 	Runs  int `json:"run_count"`
 
-	Path  *PathChecks `json:"path,omitempty"`
-	Moves []Move      `json:"moves,omitempty"`
+	Behaviour *BehaviourChecks `json:"behaviour,omitempty"`
+	Path      *PathChecks      `json:"path,omitempty"`
+	Reduction *Reduction       `json:"reduction,omitempty"`
+	Moves     []Move           `json:"moves,omitempty"`
 
 	Setup model.Setup `json:"-"` // with defaults filled in
 }
@@ -49,4 +58,29 @@ func (res *Result) Direction(sp space.Space, k int) []float64 {
 		}
 	}
 	return direction
+}
+
+// keepComplete leaves out the axes that most seeds have no derivative for, and
+// then the seeds that still lack one. Mixing seeds entry by entry instead could
+// give negative eigenvalues. Without axes, no seed is complete.
+func (res *Result) keepComplete(sp space.Space, missing [][]bool) (axes, seeds []int) {
+	for i, a := range sp.Axes {
+		lacking := 0
+		for _, m := range missing {
+			if m[i] {
+				lacking++
+			}
+		}
+		if 2*lacking > len(missing) {
+			res.LeftOut = append(res.LeftOut, Omission{a.Name, "runs on neither side of it ended well"})
+			continue
+		}
+		axes, res.Axes = append(axes, i), append(res.Axes, a)
+	}
+	for s, m := range missing {
+		if len(axes) > 0 && !slices.ContainsFunc(axes, func(i int) bool { return m[i] }) {
+			seeds = append(seeds, s)
+		}
+	}
+	return axes, seeds
 }

@@ -7,8 +7,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/distuv"
 )
 
 const (
@@ -35,6 +33,10 @@ type Spectrum struct {
 	// when there is no sampling error, or no second seed to measure it with.
 	Low  []float64 `json:"eigenvalues_low,omitempty"`
 	High []float64 `json:"eigenvalues_high,omitempty"`
+	// VectorsLow and VectorsHigh do the same for each component of the resolved
+	// eigenvectors. Only the behaviour loss gives them.
+	VectorsLow  [][]float64 `json:"eigenvectors_low,omitempty"`
+	VectorsHigh [][]float64 `json:"eigenvectors_high,omitempty"`
 }
 
 // NewSpectrum decomposes a Hessian that has no sampling error. Every direction
@@ -64,49 +66,4 @@ func NewSpectrum(parameters []string, h mat.Symmetric) (Spectrum, error) {
 		s.Hessian = append(s.Hessian, mat.Row(nil, k, h))
 	}
 	return s, nil
-}
-
-// addSamplingError gives intervals to the spectrum of the mean of independent
-// samples of a Hessian, and counts as resolved only the leading directions that
-// the samples agree on. It uses first-order perturbation theory: an error E moves
-// λₖ by vₖᵀEvₖ and turns vₖ towards vⱼ by vⱼᵀEvₖ/(λₖ − λⱼ).
-func (s *Spectrum) addSamplingError(samples []*mat.SymDense) {
-	n, p := len(samples), len(s.Parameters)
-	if n < 2 {
-		s.Resolved = 0
-		return
-	}
-	basis := mat.NewDense(p, p, slices.Concat(s.Eigenvectors...))
-	rotated := make([]mat.Dense, n)
-	for i, h := range samples {
-		rotated[i].Product(basis, h, basis.T())
-	}
-	t := distuv.StudentsT{Sigma: 1, Nu: float64(n - 1)}.Quantile(0.975)
-	entries := make([]float64, n)
-	margin := func(j, k int) float64 {
-		for i := range rotated {
-			entries[i] = rotated[i].At(j, k)
-		}
-		return t * stat.StdDev(entries, nil) / math.Sqrt(float64(n))
-	}
-	for k, value := range s.Eigenvalues {
-		// Eigenvalues are skewed and positive, so the interval is formed in logarithms.
-		factor := 1.0
-		if value > 0 {
-			factor = math.Exp(margin(k, k) / value)
-		}
-		s.Low, s.High = append(s.Low, value/factor), append(s.High, value*factor)
-		if k >= s.Resolved {
-			continue
-		}
-		angle := 0.0
-		for j, other := range s.Eigenvalues {
-			if m := margin(j, k); j != k && m > roundingFloor*s.Eigenvalues[0] {
-				angle = math.Hypot(angle, m/(value-other))
-			}
-		}
-		if !(angle < resolvedAngle) {
-			s.Resolved = k
-		}
-	}
 }

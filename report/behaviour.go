@@ -1,0 +1,113 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/brink/brink/internal/words"
+	"github.com/brink/brink/model"
+	"github.com/brink/brink/result"
+	"github.com/brink/brink/sloppy"
+)
+
+// maxJumpsTold keeps the answer short. The table holds the rest.
+const maxJumpsTold = 3
+
+// addBehaviourChecks says what the behaviour Hessian rests on, and what lies
+// beside the point that it does not describe.
+func (p *Page) addBehaviourChecks(d model.Description, res *sloppy.Result) {
+	checks := res.Behaviour
+	if res.Resolved > 0 {
+		p.Sections[0].Figures[2] = componentFigure(res.Spectrum)
+	}
+	p.addJumps(checks.Jumps)
+	if res.Seeds < res.Setup.Seeds {
+		p.Notes = append(p.Notes, lostSeeds(res))
+	}
+	if res.Resolved > 0 && checks.Truncation[0] > 0.1*math.Sqrt(res.Eigenvalues[0]) {
+		p.Notes = append(p.Notes, fmt.Sprintf("The response bends within the step of %v, which widens the intervals. A smaller --delta would narrow them.", checks.Step))
+	}
+	seeds := words.Count(res.Seeds, "seed")
+	if d.Deterministic {
+		seeds = words.Count(res.Seeds, "repeat") + ", with parameters nudged by parts in a billion to reshuffle any chaos,"
+	}
+	table := Table{Columns: []string{"output", "feature", "share of λ₁", "weight", "scale"}}
+	byShare := slices.SortedStableFunc(slices.Values(checks.Features), func(a, b sloppy.Feature) int { return cmp.Compare(b.Share, a.Share) })
+	for _, f := range byShare[:min(len(byShare), 10)] {
+		table.Rows = append(table.Rows, []string{f.Output, f.Name, fmt.Sprintf("%.1f%%", 100*f.Share), words.Number(f.Weight), words.Number(f.Scale)})
+	}
+	p.Sections = append(p.Sections, Section{
+		Heading: "What changes along the stiffest direction",
+		Text: []string{fmt.Sprintf("The loss compares runs by features that ignore timing: it is half the sum of weight × (change / scale)². It used %s and %s in all, with a finite-difference step of %v.",
+			seeds, words.Count(res.Runs, "run"), checks.Step)},
+		Tables: []Table{table},
+	})
+	p.Data = append(p.Data, result.Table{
+		Name:    "features",
+		Columns: []string{"output", "feature", "weight", "scale", "share"},
+		Rows: func(add func(...any)) {
+			for _, f := range checks.Features {
+				add(f.Output, f.Name, f.Weight, f.Scale, f.Share)
+			}
+		},
+	})
+}
+
+func (p *Page) addJumps(jumps []sloppy.Jump) {
+	if len(jumps) == 0 {
+		return
+	}
+	table := Table{Columns: []string{"parameter", "between", "and", "what happens"}}
+	for i, j := range jumps {
+		what := "behaviour changes abruptly, by " + words.Percent(j.Size) + " of the output's size"
+		if j.Cause != sloppy.AbruptChange {
+			what = fmt.Sprintf("%d of %s ended in %q", j.Runs, words.Count(j.Tried, "run"), j.Cause)
+		}
+		table.Rows = append(table.Rows, []string{j.Parameter, words.Number(j.From), words.Number(j.To), what})
+		if i < maxJumpsTold {
+			p.Answer = append(p.Answer, fmt.Sprintf("There is a jump as %s goes from %s to %s: %s.", j.Parameter, words.Number(j.From), words.Number(j.To), what))
+		}
+	}
+	if more := len(jumps) - maxJumpsTold; more > 0 {
+		p.Answer = append(p.Answer, fmt.Sprintf("The report lists %s.", words.Count(more, "more jump")))
+	}
+	const meaning = "The directions describe the slopes on this side of each jump, and not the jumps themselves."
+	p.Notes = append(p.Notes, meaning+" \"brink map\" shows what lies beyond.")
+	p.Sections = append(p.Sections, Section{Heading: "Jumps beside this point", Text: []string{meaning}, Tables: []Table{table}})
+}
+
+// whatWouldHelp is the advice for a leading direction that is not resolved.
+func whatWouldHelp(res *sloppy.Result) string {
+	switch {
+	case res.Behaviour == nil:
+		return "More seeds or longer runs would help."
+	case res.Behaviour.Stopped == sloppy.StopStep:
+		return fmt.Sprintf("Whole steps and half steps give different slopes; try a --delta below %v.", res.Behaviour.Step/2)
+	case res.Low != nil && len(res.Low) > 1 && res.Low[1] > 0 && res.High[1] > res.Low[0]:
+		return "The two largest eigenvalues are too close to tell apart, so mixtures of their directions are about as stiff."
+	case res.Behaviour.Stopped == sloppy.StopSeeds:
+		return "More --seeds, longer runs or a larger --delta would help."
+	}
+	return fmt.Sprintf("A --budget above the %d runs made, longer runs or a larger --delta would help.", res.Runs)
+}
+
+func componentFigure(s sloppy.Spectrum) Figure {
+	f := Figure{
+		Title:   "Components of the resolved directions",
+		Caption: "Bars are 95% intervals. A parameter whose bar crosses 0 may have no part in the direction.",
+		X:       Axis{Label: "component", Min: -1.05, Max: 1.05},
+		Y:       Axis{Names: s.Parameters},
+		Layers:  []Layer{{Mark: RuleX, X: []float64{0}, Faint: true}},
+	}
+	shown := min(s.Resolved, 3)
+	for k := range shown {
+		dots := Layer{Mark: Dot, Name: fmt.Sprint("direction ", k+1), X: s.Eigenvectors[k]}
+		for i := range s.Parameters {
+			dots.Y = append(dots.Y, float64(i)+0.22*(float64(k)-float64(shown-1)/2))
+		}
+		f.Layers = append(f.Layers, dots, Layer{Mark: Segment, Name: dots.Name, X: s.VectorsLow[k], X2: s.VectorsHigh[k], Y: dots.Y, Y2: dots.Y})
+	}
+	return f
+}

@@ -1,0 +1,231 @@
+package sloppy
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/brink/brink/behaviour"
+	"github.com/brink/brink/model"
+	"github.com/brink/brink/runner"
+	"github.com/brink/brink/space"
+)
+
+// BehaviourLoss names the loss that compares runs by features that ignore timing.
+const BehaviourLoss = "behaviour"
+
+const (
+	minSeeds      = 3  // that the jackknife needs
+	halfStepSeeds = 4  // that are run at half steps too
+	firstSeeds    = 8  // before the first look at the result
+	usualSeeds    = 64 // at most, without a budget
+)
+
+// BehaviourSettings adjust the behaviour loss. The zero value gives the defaults.
+type BehaviourSettings struct {
+	Step float64 // of the finite differences, in coordinates
+	// Budget is the most runs to make. Zero allows 64 seeds.
+	Budget int
+}
+
+// Stop says why no more seeds were added.
+type Stop string
+
+// The reasons to stop.
+const (
+	StopResolved Stop = "resolved"
+	StopSeeds    Stop = "seeds" // their number was given
+	StopBudget   Stop = "budget"
+	StopFlat     Stop = "no effect"
+	StopStep     Stop = "step too large"
+)
+
+// BehaviourChecks say how the behaviour Hessian was made and how far to trust it.
+type BehaviourChecks struct {
+	Step     float64   `json:"step"`
+	Features []Feature `json:"features"`
+	Jumps    []Jump    `json:"jumps"`
+	// Looks are the numbers of seeds at which the analysis could have stopped.
+	// The intervals share their 5% chance of missing among them.
+	Looks   []int `json:"looks"`
+	Stopped Stop  `json:"stopped"`
+	// Truncation is the error of each √λ that the half steps show to come from the size of the step.
+	Truncation []float64 `json:"truncation,omitempty"`
+}
+
+// Behaviour is the Hessian, at setup.Values, of a loss that compares what runs
+// do and not when they do it. Unless setup.Seeds is set, it doubles the seeds
+// until the leading direction is resolved or the budget ends.
+func Behaviour(ctx context.Context, r *runner.Runner, setup model.Setup, sp space.Space, settings BehaviourSettings) (*Result, error) {
+	settings.Step = cmp.Or(settings.Step, DefaultStep)
+	if err := cmp.Or(r.Describe().Check(setup), checkStep(settings.Step)); err != nil {
+		return nil, err
+	}
+	s := newSurvey(r, setup, sp, settings.Step)
+	looks, err := s.plan(settings.Budget)
+	if err != nil {
+		return nil, err
+	}
+	var res *Result
+	for _, seeds := range looks {
+		if err := s.extend(ctx, seeds); err != nil {
+			return nil, err
+		}
+		if res, err = s.estimate(settings.Step, looks); err != nil {
+			return nil, err
+		}
+		if res.Behaviour.Stopped != StopBudget {
+			break
+		}
+	}
+	if setup.Seeds > 0 {
+		res.Behaviour.Stopped = StopSeeds
+	}
+	return res, nil
+}
+
+// plan lists the numbers of seeds at which to look at the result.
+func (s *survey) plan(budget int) ([]int, error) {
+	least := cmp.Or(s.setup.Seeds, minSeeds)
+	if budget != 0 && budget < s.cost(least) {
+		return nil, fmt.Errorf("a budget of %d runs is too small: %d seeds take %d; raise it, or vary fewer parameters", budget, least, s.cost(least))
+	}
+	axes, outputs := len(s.space.Axes), len(s.setup.Outputs)
+	fits := min(maxHeld/(axes*axes+100*axes*outputs), model.MaxSeeds)
+	if least > fits {
+		return nil, fmt.Errorf("%d seeds would not fit in memory with %d parameters and %d outputs; the limit is %d", least, axes, outputs, fits)
+	}
+	if s.setup.Seeds > 0 {
+		return []int{s.setup.Seeds}, nil
+	}
+	most := min(usualSeeds, fits)
+	if budget > 0 {
+		for most = least; most < fits && s.cost(most+1) <= budget; {
+			most++
+		}
+	}
+	first := firstSeeds
+	if s.runner.Describe().Deterministic {
+		first = minSeeds
+	}
+	var looks []int
+	for seeds := first; 3*seeds <= 2*most; seeds *= 2 {
+		looks = append(looks, seeds)
+	}
+	return append(looks, most), nil
+}
+
+// estimate is the result from the runs so far.
+func (s *survey) estimate(step float64, looks []int) (*Result, error) {
+	if len(s.stars) == 0 {
+		return nil, noBaseline(s.lost.ending)
+	}
+	checks := &BehaviourChecks{Step: step, Looks: looks, Stopped: StopBudget}
+	res := &Result{Loss: BehaviourLoss, Runs: s.runs, Behaviour: checks, Setup: s.setup}
+	res.Setup.Seeds = s.asked
+	centres := make([][]behaviour.Profile, len(s.stars))
+	for i, st := range s.stars {
+		centres[i] = st.centre
+	}
+	var m metric
+	if m, res.LeftOut = newMetric(s.setup.Outputs, centres); m.features == nil {
+		return nil, errNoScale
+	}
+	var barred []float64
+	checks.Features = m.features
+	checks.Jumps, barred = s.jumps(m)
+	c := s.differentiate(res, m, barred)
+	if len(c.jacobians) == 0 {
+		return nil, errNoNeighbours
+	}
+	c.step, res.Seeds = step, len(c.jacobians)
+	var err error
+	if res.Spectrum, err = c.spectrum(space.Space{Axes: res.Axes}.Names()); err != nil {
+		return nil, err
+	}
+	shareOut(checks.Features, along(c.jacobians, res.Eigenvectors[0]))
+	if res.Seeds < minSeeds {
+		return res, nil
+	}
+	v := c.addIntervals(&res.Spectrum, miss/float64(len(looks)))
+	checks.Truncation = v.truncation
+	switch {
+	case res.Resolved > 0:
+		checks.Stopped = StopResolved
+	case res.High[0] < square(roundingSlope):
+		checks.Stopped = StopFlat
+	case v.hopeless:
+		checks.Stopped = StopStep
+	}
+	return res, nil
+}
+
+// differentiate builds the Jacobian of each seed that has a slope along every
+// axis that most seeds have one for.
+func (s *survey) differentiate(res *Result, m metric, barred []float64) (c crossed) {
+	missing := make([][]bool, len(s.stars))
+	for i, st := range s.stars {
+		for axis := range s.byAxis {
+			below, above := s.ends(st, axis, false, 0)
+			missing[i] = append(missing[i], below.offset == above.offset)
+		}
+	}
+	axes, seeds := res.keepComplete(s.space, missing)
+	for _, i := range seeds {
+		jacobian, truncation := mat.NewDense(len(m.features), len(axes), nil), mat.NewDense(len(m.features), len(axes), nil)
+		for place, axis := range axes {
+			slope, excess, factor := s.slope(m, s.stars[i], axis, barred[axis])
+			jacobian.SetCol(place, slope)
+			if excess != nil {
+				floats.Scale(factor, excess)
+				truncation.SetCol(place, excess)
+			}
+		}
+		if c.jacobians = append(c.jacobians, jacobian); i < halfStepSeeds {
+			c.errors = append(c.errors, truncation)
+		}
+	}
+	if len(seeds) > 0 {
+		addScaleError(c.jacobians, m.influence, seeds)
+	}
+	return c
+}
+
+// addScaleError moves each seed's Jacobian by its influence on the scales (the
+// delta method). Their mean stays as it is, and their scatter then covers both errors.
+func addScaleError(jacobians []*mat.Dense, influence [][]float64, seeds []int) {
+	total, n := sum(jacobians), float64(len(seeds))
+	for f := range influence[0] {
+		mean := 0.0
+		for _, i := range seeds {
+			mean += influence[i][f] / n
+		}
+		for place, i := range seeds {
+			floats.AddScaled(jacobians[place].RawRowView(f), (influence[i][f]-mean)/n, total.RawRowView(f))
+		}
+	}
+}
+
+// shareOut splits an eigenvalue among the features, given each seed's slopes along its direction.
+func shareOut(among []Feature, slopes [][]float64) {
+	parts := make([]float64, len(among))
+	for f := range parts {
+		var total, squares float64
+		for _, slope := range slopes {
+			total, squares = total+slope[f], squares+square(slope[f])
+		}
+		if parts[f] = square(total); len(slopes) > 1 {
+			parts[f] = max(square(total)-squares, 0)
+		}
+	}
+	if slices.Max(parts) > 0 {
+		total := floats.Sum(parts)
+		for f, part := range parts {
+			among[f].Share = part / total
+		}
+	}
+}

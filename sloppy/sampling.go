@@ -1,0 +1,83 @@
+package sloppy
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+// miss is the chance that an interval may have of missing the truth.
+const miss = 0.05
+
+// student is the multiple of a standard error, measured on n samples, that is
+// exceeded with the given chance.
+func student(n int, chance float64) float64 {
+	return distuv.StudentsT{Sigma: 1, Nu: float64(n - 1)}.Quantile(1 - chance/2)
+}
+
+func standardError(samples []float64) float64 {
+	return stat.StdDev(samples, nil) / math.Sqrt(float64(len(samples)))
+}
+
+// sampling is the error of a Hessian that is the mean of independent samples,
+// seen in the basis of its eigenvectors. To first order an error E moves λₖ by
+// vₖᵀEvₖ and turns vₖ towards vⱼ by vⱼᵀEvₖ/(λₖ − λⱼ).
+type sampling struct {
+	rotated []*mat.Dense
+	t       float64 // standard errors in a margin
+}
+
+// basis has the eigenvectors as its rows.
+func (s *Spectrum) basis() *mat.Dense {
+	return mat.NewDense(len(s.Parameters), len(s.Parameters), slices.Concat(s.Eigenvectors...))
+}
+
+// margin is half the interval of vⱼᵀHvₖ.
+func (e sampling) margin(j, k int) float64 {
+	entries := make([]float64, len(e.rotated))
+	for i, h := range e.rotated {
+		entries[i] = h.At(j, k)
+	}
+	return e.t * standardError(entries)
+}
+
+// angle is how far direction k is in doubt, in radians, given the doubt in each vⱼᵀHvₖ.
+func (s *Spectrum) angle(k int, doubt func(j, k int) float64) float64 {
+	angle := 0.0
+	for j, other := range s.Eigenvalues {
+		if m := doubt(j, k); j != k && m > roundingFloor*s.Eigenvalues[0] {
+			angle = math.Hypot(angle, m/(s.Eigenvalues[k]-other))
+		}
+	}
+	return angle
+}
+
+// addSamplingError gives intervals to the spectrum of the mean of independent
+// samples of a Hessian, and counts as resolved only the leading directions that
+// the samples agree on.
+func (s *Spectrum) addSamplingError(samples []*mat.SymDense) {
+	if len(samples) < 2 {
+		s.Resolved = 0
+		return
+	}
+	e, basis := sampling{t: student(len(samples), miss)}, s.basis()
+	for _, h := range samples {
+		var rotated mat.Dense
+		rotated.Product(basis, h, basis.T())
+		e.rotated = append(e.rotated, &rotated)
+	}
+	for k, value := range s.Eigenvalues {
+		// Eigenvalues are skewed and positive, so the interval is formed in logarithms.
+		factor := 1.0
+		if value > 0 {
+			factor = math.Exp(e.margin(k, k) / value)
+		}
+		s.Low, s.High = append(s.Low, value/factor), append(s.High, value*factor)
+		if k < s.Resolved && !(s.angle(k, e.margin) < resolvedAngle) {
+			s.Resolved = k
+		}
+	}
+}
