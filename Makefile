@@ -6,6 +6,9 @@ LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
 .PHONY: build install demo test acceptance bench lint
 
+# Tests and benchmarks keep their runs out of the user's store.
+test acceptance bench: export BRINK_CACHE = $(CURDIR)/bin/cache
+
 build:
 	$(VECTOR) go build $(BUILDFLAGS) -o bin/brink ./cmd/brink
 

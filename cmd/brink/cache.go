@@ -2,6 +2,9 @@ package main
 
 import (
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"text/tabwriter"
 	"time"
@@ -87,6 +90,12 @@ func clearCache(cmd *cobra.Command, names []string) error {
 			if !slices.Contains(known, name) {
 				return suggest.Unknown("stored model", name, known)
 			}
+		}
+	}
+	if len(names) == 0 {
+		remembered, _ := fs.Glob(os.DirFS(dir), outputsFolder+"/*.outputs.json") // the pattern is valid
+		for _, name := range remembered {
+			_ = os.Remove(filepath.Join(dir, name)) // one that stays is checked against the next run
 		}
 	}
 	freed, inUse, err := store.Clear(dir, names...)

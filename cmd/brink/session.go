@@ -19,11 +19,12 @@ const maxJobs = 4096
 
 // analysisFlags are the flags that every analysis of a model shares.
 type analysisFlags struct {
-	setup   setupFlags
-	output  outputFlags
-	cluster clusterFlags
-	jobs    int
-	store   storeFlags
+	setup    setupFlags
+	output   outputFlags
+	cluster  clusterFlags
+	jobs     int
+	encoding string
+	store    storeFlags
 }
 
 func (f *analysisFlags) register(cmd *cobra.Command) {
@@ -33,6 +34,7 @@ func (f *analysisFlags) register(cmd *cobra.Command) {
 	flags.IntVar(&f.jobs, "jobs", 0, "runs at once (default: one per core); results do not depend on it")
 	f.cluster.register(flags)
 	f.store.register(flags)
+	flags.StringVar(&f.encoding, "encoding", "", "`NAME` of the encoding of the study file or table, if not UTF-8 or UTF-16")
 	f.output.register(flags)
 }
 
@@ -81,7 +83,7 @@ func (f *analysisFlags) withModel(cmd *cobra.Command, name string, use func(cont
 	if err != nil {
 		return err
 	}
-	m, err := f.cluster.open(cmd, name, catalog.Options{}, jobs)
+	m, err := f.cluster.open(cmd, name, catalog.Options{Encoding: f.encoding, CacheDir: f.store.outputsDir()}, jobs)
 	if err != nil {
 		return err
 	}

@@ -50,6 +50,16 @@ func (f *storeFlags) register(flags *pflag.FlagSet) {
 	flags.BoolVar(&f.retryFailed, "retry-failed", false, "make stored runs that crashed or timed out again")
 }
 
+// outputsFolder is where, in the store's folder, the outputs of simulators are remembered.
+const outputsFolder = "outputs"
+
+func (f *storeFlags) outputsDir() string {
+	if dir, err := cacheDir(); err == nil && !f.noCache {
+		return filepath.Join(dir, outputsFolder)
+	}
+	return ""
+}
+
 // open returns nil if runs are not to be stored, or cannot be: a study is worth
 // making even then.
 func (f *storeFlags) open(cmd *cobra.Command, d model.Description) (*store.Store, error) {
