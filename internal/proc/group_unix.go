@@ -18,6 +18,16 @@ type group int
 func (g group) kill()      { _ = syscall.Kill(-int(g), syscall.SIGKILL) }
 func (g group) terminate() { _ = syscall.Kill(-int(g), syscall.SIGTERM) }
 
+// killAll also reaches descendants that have left the group, as those of mpirun
+// and timeout do. They can be found only while the leader lives.
+func (g group) killAll() {
+	_ = syscall.Kill(-int(g), syscall.SIGSTOP) // so that the family holds still
+	for _, pid := range descendants(int(g)) {
+		_ = syscall.Kill(pid, syscall.SIGKILL)
+	}
+	g.kill()
+}
+
 // guardScript keeps the latest list of live groups, and signals them when its
 // input ends, which it does however this process dies.
 const guardScript = `trap '' INT TERM HUP

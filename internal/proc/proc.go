@@ -100,11 +100,11 @@ func (p *Process) Done() <-chan struct{} { return p.done }
 // Kill ends the process and its children. It does not wait for them.
 func (p *Process) Kill() {
 	if p.grace == 0 {
-		p.signal(p.group.kill)
+		p.signal(p.group.killAll)
 		return
 	}
 	p.signal(p.group.terminate)
-	time.AfterFunc(p.grace, func() { p.signal(p.group.kill) })
+	time.AfterFunc(p.grace, func() { p.signal(p.group.killAll) })
 }
 
 // signal does nothing once the process has ended, since its number may be reused.

@@ -3,14 +3,9 @@ package external
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
-	"sync"
 
-	"github.com/go-json-experiment/json"
 
 	"github.com/brink/brink/model"
 )
@@ -20,9 +15,6 @@ const (
 	MaxParameters = 1000
 	MaxOutputs    = 10_000
 )
-
-// shortRun is the number of steps that is enough to learn the outputs' names.
-const shortRun = 10
 
 // describe completes the description from the worker's greeting and, if need be, a run.
 func (m *Model) describe(ctx context.Context) error {
@@ -183,80 +175,3 @@ func checkNames(kind string, names []string, most int) error {
 	return nil
 }
 
-// findings are what a run shows of a simulator.
-type findings struct {
-	Outputs []model.Output `json:"outputs"`
-	Steps   int            `json:"steps"`
-
-	forget sync.Once
-}
-
-// find makes a run to see what the simulator gives, unless that is remembered.
-func (m *Model) find(ctx context.Context, takesSteps bool) (*findings, error) {
-	found := &findings{}
-	if m.spec.CacheDir != "" {
-		text, err := os.ReadFile(m.findingsFile())
-		if err == nil && json.Unmarshal(text, found) == nil && len(found.Outputs) > 0 && found.Steps > 0 {
-			m.remembered = found
-			return found, nil
-		}
-	}
-	reqs := trials(m.description)
-	if takesSteps {
-		reqs = slices.Insert(reqs, 0, reqs[0])
-		reqs[0].Steps = min(reqs[0].Steps, shortRun)
-	}
-	for i := range reqs {
-		reqs[i].Outputs, reqs[i].BurnIn = nil, 0 // which asks for everything
-		if !takesSteps {
-			reqs[i].Steps = model.MaxSamples / 1000
-		}
-	}
-	r, ok, err := m.firstAccepted(ctx, reqs, func(_ model.Request, r reply) bool {
-		return len(r.Series) > 0 && len(r.Series[0].values) > 0 && (takesSteps || cmp.Or(r.Outcome, model.OK) == model.OK)
-	})
-	if err != nil {
-		return nil, err
-	}
-	if !ok {
-		r.Failure.Replay = m.replayCommand(reqs[0])
-		if r.Outcome == "" || broke(r.Outcome) {
-			return nil, m.failsEveryTime(cmp.Or(r.Outcome, model.Crash), cmp.Or(r.Detail, "it gave no values"), r.Failure)
-		}
-		return nil, errors.New("no trial run got far enough to show the model's outputs; list them under [outputs], and the steps under [settings]")
-	}
-	found = &findings{Steps: len(r.Series[0].values)}
-	for i, c := range r.Series {
-		found.Outputs = append(found.Outputs, model.Output{Name: c.name, Secondary: i == 0 && len(r.Series) > 1 && isCounter(c.values)})
-	}
-	if text, err := json.Marshal(found); err == nil && m.spec.CacheDir != "" && os.MkdirAll(m.spec.CacheDir, 0o777) == nil {
-		_ = os.WriteFile(m.findingsFile(), text, 0o666) // if it is lost or cut short, the run is made again
-	}
-	return found, nil
-}
-
-// isCounter reports whether the values just number the rows.
-func isCounter(values []float64) bool {
-	for t, x := range values {
-		if x != values[0]+float64(t) {
-			return false
-		}
-	}
-	return len(values) > 2 && (values[0] == 0 || values[0] == 1)
-}
-
-func (m *Model) findingsFile() string {
-	return filepath.Join(m.spec.CacheDir, m.description.Version+".outputs.json")
-}
-
-// forgetIfStale drops remembered outputs when a run shows others, as it may after
-// a change to a file that the simulator imports.
-func (m *Model) forgetIfStale(r reply) {
-	if m.remembered == nil || len(r.Series) == 0 {
-		return
-	}
-	same := slices.EqualFunc(r.Series, m.remembered.Outputs, func(c column, o model.Output) bool { return c.name == o.Name })
-	if !same && m.spec.Command != nil {
-		m.remembered.forget.Do(func() { os.Remove(m.findingsFile()) })
-	}
-}

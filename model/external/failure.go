@@ -1,6 +1,7 @@
 package external
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -93,10 +94,11 @@ func (m *Model) replayCommand(req model.Request) string {
 // trials are the runs that decide whether a model ever works: two seeds at its
 // own values, and a point towards either end of its ranges. They are always the
 // same, so the verdict does not depend on which run happened to fail first.
-func trials(d model.Description) []model.Request {
+func trials(d model.Description, steps int) []model.Request {
 	var reqs []model.Request
 	for n, share := range []float64{0, 0, 0.1, 0.9} {
 		setup := d.Setup()
+		setup.Steps, setup.BurnIn = steps, 0
 		for i, p := range d.Parameters {
 			if share > 0 && !p.Fixed && p.Search.Bounded() {
 				setup.Values[i] = p.Search.Min + share*(p.Search.Max-p.Search.Min)
@@ -135,23 +137,36 @@ func (m *Model) firstAccepted(ctx context.Context, reqs []model.Request, accept 
 	return replies[0], false, nil
 }
 
-// checkEverWorks returns an error if the model fails every trial.
-func (m *Model) checkEverWorks(ctx context.Context) error {
-	m.verdictMu.Lock()
-	defer m.verdictMu.Unlock()
-	if m.judged {
-		return m.verdict
+// checkEverWorks returns an error if every trial, as long as the run that failed,
+// breaks, or if all end early at one and the same step.
+func (m *Model) checkEverWorks(ctx context.Context, failed model.Request) error {
+	steps := failed.Steps
+	if len(failed.Stop) > 0 {
+		steps = min(steps, m.description.Steps) // it was only a cut-off
 	}
-	reqs := trials(m.description)
-	first, works, err := m.firstAccepted(ctx, reqs, func(req model.Request, r reply) bool { return !broke(m.finish(req, r).Outcome) })
+	m.verdictsMu.Lock()
+	defer m.verdictsMu.Unlock()
+	if verdict, judged := m.verdicts[steps]; judged {
+		return verdict
+	}
+	reqs := trials(m.description, steps)
+	shortLength := 0
+	first, works, err := m.firstAccepted(ctx, reqs, func(req model.Request, r reply) bool {
+		run := m.finish(req, r)
+		if run.Outcome == EndedEarly {
+			shortLength = cmp.Or(shortLength, run.Steps)
+			return run.Steps != shortLength
+		}
+		return !broke(run.Outcome)
+	})
 	if err != nil {
 		return err
 	}
-	if m.judged = true; !works {
+	if m.verdicts[steps] = nil; !works {
 		run := m.finish(reqs[0], first)
-		m.verdict = m.failsEveryTime(run.Outcome, run.Detail, run.Failure)
+		m.verdicts[steps] = m.failsEveryTime(run.Outcome, run.Detail, run.Failure)
 	}
-	return m.verdict
+	return m.verdicts[steps]
 }
 
 func (m *Model) failsEveryTime(outcome model.Outcome, detail string, f *model.Failure) error {

@@ -36,15 +36,23 @@ func (c *command) readTable(printed []byte, scratch string, limit int, req model
 			return nil, err
 		}
 	}
-	t, err := table.Read(bytes.NewReader(printed), table.Options{
-		Name: cmp.Or(c.spec.OutputFile, "standard output"), Encoding: c.spec.Encoding, Decimal: c.spec.Decimal, Names: c.spec.Columns,
-	})
-	if err != nil {
-		return nil, errors.New(asSettings.Replace(err.Error()))
+	opts := table.Options{Name: cmp.Or(c.spec.OutputFile, "standard output"), Encoding: c.spec.Encoding, Decimal: c.spec.Decimal, Names: c.spec.Columns}
+	if c.takesSteps {
+		opts.MaxRows = req.Steps + 1
 	}
-	if t.Unterminated && t.Rows < req.Steps && c.takesSteps && c.spec.EarlyEnd == "" {
+	t, err := table.Read(bytes.NewReader(printed), opts)
+	switch {
+	case errors.Is(err, table.ErrTooLarge) && c.takesSteps:
+		return nil, fmt.Errorf("%w; brink needs one row for each of the %d steps", err, req.Steps)
+	case err != nil:
+		return nil, errors.New(asSettings.Replace(err.Error()))
+	case t.Unterminated && t.Rows < req.Steps && c.takesSteps && c.spec.EarlyEnd == "":
 		return nil, fmt.Errorf("%s breaks off in row %d of %d", t.Name, t.Rows, req.Steps)
 	}
+	return c.pickSeries(t, req)
+}
+
+func (c *command) pickSeries(t *table.Table, req model.Request) (seriesList, error) {
 	from, to := 0, t.Rows
 	switch {
 	case !c.takesSteps:

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/brink/brink/internal/proc"
 	"github.com/brink/brink/internal/words"
@@ -95,14 +96,25 @@ func (w *workers) attempt(ctx context.Context, d model.Description, req model.Re
 	if r.Fatal != "" {
 		return r, errors.New(proc.Printable(r.Fatal))
 	}
-	// The log is left out: it is read apart from replies, so it could be another
-	// run's, and results must not depend on timing.
-	c.log.Take()
-	evidence := cmp.Or(r.Failure, &model.Failure{ExitCode: -1})
-	var tail proc.Tail
-	fmt.Fprint(&tail, evidence.Stderr)
-	r.Failure = &model.Failure{Command: w.args, ExitCode: evidence.ExitCode, Stderr: tail.Take()}
+	r.Failure = c.evidence(r, w.args)
 	return r, nil
+}
+
+// evidence prefers what the reply says. The log is read apart from replies, so
+// what it holds depends on timing, and it serves only for a crash.
+func (c *conn) evidence(r reply, args []string) *model.Failure {
+	f := &model.Failure{Command: args, ExitCode: -1}
+	switch {
+	case r.Failure != nil:
+		var tail proc.Tail
+		fmt.Fprint(&tail, r.Failure.Stderr)
+		f.Stderr = tail.Take()
+	case broke(r.Outcome):
+		time.Sleep(20 * time.Millisecond) // for the log to catch up
+		f.Stderr = c.log.Take()
+	}
+	c.log.Take()
+	return f
 }
 
 func (w *workers) close() {

@@ -5,3 +5,5 @@ package proc
 import "syscall"
 
 func dieWithParent(*syscall.SysProcAttr, syscall.Signal) {}
+
+func descendants(int) []int { return nil }

@@ -1,0 +1,132 @@
+//go:build unix
+
+package external
+
+import (
+	"math"
+	"os"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/brink/brink/model"
+)
+
+func self(t testing.TB, role string) []string {
+	path, err := os.Executable()
+	must(t, err)
+	return []string{path, role}
+}
+
+func TestServedModelGivesTheSameRuns(t *testing.T) {
+	m := open(t, Spec{Description: model.Description{Name: "walk", BurnIn: -1}, Worker: self(t, "serve")})
+	want := walk.Describe()
+	want.External, want.Version, want.TimeLimit = true, m.Describe().Version, DefaultTimeLimit.Seconds()
+	if !reflect.DeepEqual(m.Describe(), want) {
+		t.Errorf("got %+v\nwant %+v", m.Describe(), want)
+	}
+	req := at(m, 1.0/3)
+	req.Seed, req.Stop = math.MaxUint64-1, []model.Stop{{Output: "x", Level: 2}}
+	if got, want := run(t, m, req), run(t, walk, req); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v\nwant %+v", got, want)
+	}
+}
+
+func TestStudyRefinesAWorkersParameters(t *testing.T) {
+	n := model.Parameter{Name: "n", Value: 5, Range: model.Between(-3, 9), Search: model.Between(2, 9)}
+	spec := Spec{Description: model.Description{Parameters: []model.Parameter{n}}, Worker: self(t, "serve")}
+	got := open(t, spec).Describe().Parameters
+	if !got[0].Fixed || got[1].Fixed || got[1].Value != 5 || got[1].Type != model.Integer || got[1].Range != model.Between(1, 9) {
+		t.Errorf("got %+v", got)
+	}
+	spec.Description.Parameters[0].Name = "rat"
+	_, err := Open(t.Context(), spec)
+	wantError(t, err, `did you mean "rate"`)
+}
+
+// shellWorker answers with fault when the rate is 1. $id is the request's.
+func shellWorker(t testing.TB, greeting, fault string) Spec {
+	spec := script(t, `echo $$ >>$D/pids; echo Welcome; echo '`+greeting+`'
+while read -r line; do
+	id=${line#*:}; id=${id%%,*}
+	case $line in
+	*'"rate":1.0'*) `+fault+` ;;
+	*) echo '{"id":'$id',"series":{"x":[1,2,3,4]}}' ;;
+	esac
+done`)
+	spec.Command, spec.Worker = nil, []string{"sh", "sim.sh"}
+	return spec
+}
+
+func answers(rest string) string { return `echo '{"id":'$id',` + rest + `}'` }
+
+func TestWorkerOutcomes(t *testing.T) {
+	for _, c := range []struct {
+		name, fault string
+		noisy       bool
+		outcome     model.Outcome
+		detail      string
+	}{
+		{name: "no solution", fault: answers(`"outcome":"no solution","detail":"singular"`), outcome: model.NoSolution, detail: "singular"},
+		{name: "dies", fault: `echo out of memory >&2; exit 4`, outcome: model.Crash, detail: "exit status 4): out of memory"},
+		{name: "rubbish", fault: `echo hello`, outcome: model.Crash, detail: "`hello` in place of a reply"},
+		{name: "declared noise", fault: `echo hello; ` + answers(`"series":{"x":[1,2,3,4]}`), noisy: true, outcome: model.OK},
+		{name: "half a reply", fault: `printf '{"id":'$id',"series":{"x":[1,'; exit`, outcome: model.Crash, detail: "cannot be read"},
+		{name: "wrong id", fault: `id=0; ` + answers(`"series":{"x":[1,2,3,4]}`), outcome: model.Crash, detail: "has id 0"},
+		{name: "words", fault: answers(`"series":{"x":[1,"two",3,4]}`), outcome: model.Crash, detail: "not a number"},
+		{name: "short", fault: answers(`"series":{"x":[1,2]}`), outcome: EndedEarly, detail: "2 of 4"},
+		{name: "long", fault: answers(`"series":{"x":[1,2,3,4,5]}`), outcome: model.Crash, detail: "5 values"},
+		{name: "empty", fault: answers(`"detail":""`), outcome: model.Crash, detail: `no output "x"`},
+		{name: "endless line", fault: `cat /dev/zero`, outcome: model.Crash, detail: "more than 32 MB"},
+		{name: "hangs", fault: hang(), outcome: model.Timeout},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			greeting := `{"protocol": 1}`
+			if c.noisy {
+				greeting = `{"protocol": 1, "noisy": true}`
+			}
+			spec := shellWorker(t, greeting, c.fault)
+			if c.outcome == model.Timeout {
+				spec.TimeLimit = time.Second
+			}
+			m := open(t, spec)
+			if got := run(t, m, at(m, 1)); got.Outcome != c.outcome || !strings.Contains(got.Detail, c.detail) {
+				t.Errorf("got %q: %s", got.Outcome, got.Detail)
+			}
+			if got := run(t, m, at(m, 0.5)); got.Outcome != model.OK {
+				t.Errorf("the next run gave %q: %s", got.Outcome, got.Detail)
+			}
+			m.Close()
+			wantEnded(t, spec.Dir)
+		})
+	}
+}
+
+func TestWorkerThatCannotStart(t *testing.T) {
+	for text, want := range map[string]string{
+		`echo no module numpy >&2; exit 1`:           "no module numpy",
+		`echo '{"protocol": 2}'`:                     "speaks protocol 2",
+		`echo '{"protocol": 1, "outputs": [1]}'`:     "cannot be read",
+		`echo '{"protocol":1,"outputs":["x", "x"]}'`: "used twice",
+		`exec sleep 300`:                             "no greeting",
+	} {
+		spec := script(t, text)
+		spec.Command, spec.Worker = nil, []string{"sh", "sim.sh"}
+		if want == "no greeting" {
+			spec.StartLimit = 50 * time.Millisecond
+		}
+		_, err := Open(t.Context(), spec)
+		wantError(t, err, want)
+	}
+}
+
+func TestStateAfterAnIgnoredStopIsRefused(t *testing.T) {
+	m := open(t, shellWorker(t, `{"protocol": 1, "restarts": true}`, answers(`"series":{"x":[1,2,3,4]},"state":"AA=="`)))
+	req := at(m, 1)
+	req.KeepState, req.Stop = true, []model.Stop{{Output: "x", Level: 2}}
+	if got := run(t, m, req); got.Outcome != model.Crash {
+		t.Errorf("got %+v", got)
+	}
+}
