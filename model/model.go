@@ -51,6 +51,8 @@ type Description struct {
 	// External marks a model whose runs are costly or depend on things outside
 	// brink. Its runs are stored, and the store is verified against it.
 	External bool `json:"external,omitzero"`
+	// TimeLimit, if not zero, is the seconds after which a run is a Timeout.
+	TimeLimit float64 `json:"time_limit,omitzero"`
 
 	Deterministic bool     `json:"deterministic,omitzero"` // the seed has no effect
 	Restarts      bool     `json:"restarts,omitzero"`      // honours Request.Start and KeepState

@@ -126,6 +126,8 @@ type Failure struct {
 	ExitCode int    `json:"exit_code"`
 	Stderr   string `json:"stderr,omitempty"` // the end of its standard error
 	Replay   string `json:"replay,omitempty"` // a shell command that repeats the run
+	// TimeLimit is the limit, in seconds, that a Timeout ran into.
+	TimeLimit float64 `json:"time_limit,omitzero"`
 }
 
 // Record is a run as results show it.

@@ -98,7 +98,7 @@ func (r *Runner) lookUp(ctx context.Context, req model.Request) (run model.Run, 
 		}
 		found, ok = r.opts.Store.Get(req)
 	}
-	if !ok || found.Earlier && found.Failed() && r.opts.RetryFailed {
+	if !ok || found.Earlier && found.Failed() && (r.opts.RetryFailed || r.hasMoreTime(found.Run)) {
 		return run, false, nil
 	}
 	if found.Earlier {
@@ -109,6 +109,11 @@ func (r *Runner) lookUp(ctx context.Context, req model.Request) (run model.Run, 
 		})
 	}
 	return found.Run, true, ctx.Err()
+}
+
+// hasMoreTime reports whether a run timed out under a shorter limit than today's.
+func (r *Runner) hasMoreTime(run model.Run) bool {
+	return run.Outcome == model.Timeout && run.Failure != nil && run.Failure.TimeLimit < r.description.TimeLimit
 }
 
 // verify repeats one stored run, once for each study, and discards the stored runs

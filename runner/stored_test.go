@@ -137,3 +137,12 @@ func TestAStudyOutlivesItsStore(t *testing.T) {
 		t.Errorf("got %v, %+v", err, r.StoreUse())
 	}
 }
+
+func TestALongerTimeLimitRetriesStoredTimeouts(t *testing.T) {
+	timedOut := model.Run{Outcome: model.Timeout, Failure: &model.Failure{TimeLimit: 5}}
+	for limit, want := range map[float64]bool{2: false, 5: false, 6: true} {
+		if r := (&Runner{description: model.Description{TimeLimit: limit}}); r.hasMoreTime(timedOut) != want {
+			t.Errorf("with a limit of %v, a retry is %v", limit, !want)
+		}
+	}
+}

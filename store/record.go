@@ -142,6 +142,7 @@ func (c *codec) failure(p **model.Failure) {
 	c.int(&f.ExitCode)
 	c.string(&f.Stderr)
 	c.string(&f.Replay)
+	c.float(&f.TimeLimit)
 }
 
 func (c *codec) bulk(run *model.Run) {

@@ -129,7 +129,7 @@ func TestWhatARunServes(t *testing.T) {
 func TestEveryFieldIsKnown(t *testing.T) {
 	for kind, fields := range map[reflect.Type]int{
 		reflect.TypeFor[model.Request](): 13, reflect.TypeFor[model.Run](): 9,
-		reflect.TypeFor[model.Stop](): 3, reflect.TypeFor[model.Coarse](): 2, reflect.TypeFor[model.Failure](): 4,
+		reflect.TypeFor[model.Stop](): 3, reflect.TypeFor[model.Coarse](): 2, reflect.TypeFor[model.Failure](): 5,
 	} {
 		if kind.NumField() != fields {
 			t.Errorf("%v has changed; update record.go, the format's version and this count", kind)

@@ -86,6 +86,10 @@ func (f *spaceFlags) choice() (space.Choice, error) {
 	return space.Choice{Vary: trimmed(f.vary), Ranges: ranges, Within: f.within}, err
 }
 
+func encodingFlag(flags *pflag.FlagSet, encoding *string) {
+	flags.StringVar(encoding, "encoding", "", "`NAME` of the encoding of the study file or table, if not UTF-8 or UTF-16")
+}
+
 func parseSet(text string) (name string, value float64, err error) {
 	name, number, ok := cutAssignment(text)
 	if !ok {

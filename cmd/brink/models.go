@@ -15,6 +15,7 @@ import (
 
 func modelsCommand() *cobra.Command {
 	var asJSON bool
+	var opts catalog.Options
 	cmd := &cobra.Command{
 		Use:   "models [NAME]",
 		Short: "List the built-in models, or one model's parameters and outputs",
@@ -26,7 +27,7 @@ func modelsCommand() *cobra.Command {
 			}
 			var all []model.Description
 			for _, name := range names {
-				m, err := catalog.Open(cmd.Context(), name)
+				m, err := opts.Open(cmd.Context(), name)
 				if err != nil {
 					return err
 				}
@@ -52,6 +53,7 @@ func modelsCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	encodingFlag(cmd.Flags(), &opts.Encoding)
 	return cmd
 }
 

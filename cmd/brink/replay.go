@@ -54,6 +54,6 @@ func replayCommand() *cobra.Command {
 	cmd.Flags().Lookup("seed").Usage = "seed of the run"
 	cmd.Flags().Lookup("seeds").Hidden = true
 	cmd.Flags().Uint64Var(&structure, "structure-seed", 0, "seed of what stays fixed in the run (default: the seed)")
-	studyEncodingFlag(cmd.Flags(), &opts.Encoding)
+	encodingFlag(cmd.Flags(), &opts.Encoding)
 	return cmd
 }

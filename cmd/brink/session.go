@@ -34,7 +34,7 @@ func (f *analysisFlags) register(cmd *cobra.Command) {
 	flags.IntVar(&f.jobs, "jobs", 0, "runs at once (default: one per core); results do not depend on it")
 	f.cluster.register(flags)
 	f.store.register(flags)
-	flags.StringVar(&f.encoding, "encoding", "", "`NAME` of the encoding of the study file or table, if not UTF-8 or UTF-16")
+	encodingFlag(flags, &f.encoding)
 	f.output.register(flags)
 }
 

@@ -5,7 +5,6 @@ import (
 	"io"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/brink/brink/catalog"
 	"github.com/brink/brink/model"
@@ -36,15 +35,11 @@ func workerCommand() *cobra.Command {
 			return external.Serve(cmd.Context(), m, cmd.InOrStdin(), cmd.OutOrStdout())
 		},
 	}
-	studyEncodingFlag(cmd.Flags(), &opts.Encoding)
+	encodingFlag(cmd.Flags(), &opts.Encoding)
 	cmd.Flags().BoolVar(&relay, "relay", false, "be the far end of --launcher, which names the model on standard input")
 	return cmd
 }
 
 func openOrder(ctx context.Context, order external.Order) (model.Model, error) {
 	return catalog.Options{Encoding: order.Encoding, CacheDir: order.CacheDir}.Open(ctx, order.Model)
-}
-
-func studyEncodingFlag(flags *pflag.FlagSet, encoding *string) {
-	flags.StringVar(encoding, "encoding", "", "`NAME` of the study file's encoding, if not UTF-8 or UTF-16")
 }

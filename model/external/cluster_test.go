@@ -86,7 +86,7 @@ func TestClusterThatCannotStart(t *testing.T) {
 
 func TestWorkersMustShareOneVersion(t *testing.T) {
 	t.Parallel()
-	spec := faulty(t, `echo '# edited' >>$0; kill -9 $PPID`)
+	spec := faulty(t, `echo >>$0; kill -9 $PPID`)
 	c := launch(t, pool(t, spec.Dir, `exec "$@"`, 1))
 	_, err := c.Run(t.Context(), at(c, 1))
 	wantError(t, err, "different versions")

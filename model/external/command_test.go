@@ -252,7 +252,9 @@ func TestVersionFollowsWhatDeterminesARun(t *testing.T) {
 	}
 	for i, change := range []func(*Spec){
 		edit("notes"), edit("lib/__pycache__/a"),
-		func(s *Spec) { s.Description.Parameters[0].Value, s.Description.Steps, s.TimeLimit = 0.7, 9, time.Minute },
+		func(s *Spec) {
+			s.Description.Parameters[0].Value, s.Description.Steps, s.TimeLimit = 0.7, 9, time.Minute
+		},
 	} {
 		if version(change) != base {
 			t.Errorf("change %d altered the version", i)

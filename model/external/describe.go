@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-
 	"github.com/brink/brink/model"
 )
 
@@ -20,7 +19,7 @@ const (
 func (m *Model) describe(ctx context.Context) error {
 	d := &m.description
 	*d = m.spec.Description
-	d.External = true
+	d.External, d.TimeLimit = true, m.spec.TimeLimit.Seconds()
 	if w, ok := m.simulator.(*workers); ok {
 		g, err := w.greeting(ctx)
 		if err != nil {
@@ -174,4 +173,3 @@ func checkNames(kind string, names []string, most int) error {
 	}
 	return nil
 }
-

@@ -26,6 +26,9 @@ func (m *Model) finish(req model.Request, r reply) model.Run {
 		run.Failure = r.Failure
 		run.Failure.Replay = m.replayCommand(req)
 	}
+	if run.Outcome == model.Timeout {
+		run.Failure.TimeLimit = m.description.TimeLimit
+	}
 	return run
 }
 

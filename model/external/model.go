@@ -27,7 +27,7 @@ type Model struct {
 	remembered  *findings // what a run found about the outputs, if the cache holds it
 
 	verdictsMu sync.Mutex
-	verdicts map[int]error // of checkEverWorks, by the length of a run
+	verdicts   map[int]error // of checkEverWorks, by the length of a run
 }
 
 // Open readies a simulator. It starts one worker, and makes a short run if nobody
@@ -99,4 +99,3 @@ func (m *Model) runOnce(ctx context.Context, req model.Request) (model.Run, erro
 	m.forgetIfStale(r)
 	return m.finish(req, r), nil
 }
-
