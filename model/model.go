@@ -48,6 +48,9 @@ type Description struct {
 	// model's unit of time. Without one, a step is one unit.
 	TimeStep string `json:"time_step,omitempty"`
 
+	// Structure names what Request.Structure seeds, such as "graph", if anything.
+	Structure string `json:"structure,omitempty"`
+
 	// External marks a model whose runs are costly or depend on things outside
 	// brink. Its runs are stored, and the store is verified against it.
 	External bool `json:"external,omitzero"`

@@ -38,11 +38,12 @@ var description = model.Description{
 		{Name: "susceptible", Meaning: "fraction of nodes that can be infected"},
 		{Name: "recovered", Meaning: "fraction of nodes that are immune"},
 	},
-	Exits:    []model.Stop{{Output: "infected", Level: 0.6}, {Output: "infected", Level: 0, Below: true}},
-	Steps:    700,
-	BurnIn:   200,
-	Restarts: true,
-	Lifts:    []string{"infected", "susceptible", "recovered"},
+	Exits:     []model.Stop{{Output: "infected", Level: 0.6}, {Output: "infected", Level: 0, Below: true}},
+	Steps:     700,
+	BurnIn:    200,
+	Structure: "graph",
+	Restarts:  true,
+	Lifts:     []string{"infected", "susceptible", "recovered"},
 }
 
 // The model's own start is near the endemic state at the default parameters.

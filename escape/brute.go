@@ -1,0 +1,130 @@
+package escape
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/brink/brink/model"
+)
+
+const (
+	maxPaths     = 12
+	minBruteRuns = 20
+	// maxFailedShare of the runs may be left out. Failures are likelier in long
+	// runs, so more would bias the mean.
+	maxFailedShare = 0.02
+)
+
+// bruteForce times independent runs. The pilot's guess at the mean only sizes them.
+func (s *study) bruteForce(ctx context.Context, guess float64) (Escape, error) {
+	cutOff, runs := s.planRuns(guess)
+	batch := runs
+	if s.setup.Seeds == 0 {
+		affordable := s.left() / min(guess, float64(cutOff))
+		batch = max(int(min(float64(runs), affordable)/4), minBruteRuns)
+	}
+	var legs []leg
+	for len(legs) == 0 || len(legs) < runs && s.left() > 0 {
+		seeds := make([]uint64, min(batch, runs-len(legs)))
+		for i := range seeds {
+			seeds[i] = model.ReplicateSeed(s.setup.Seed, len(legs)+i)
+		}
+		if s.setup.Seeds == 0 {
+			s.runner.Expect(min(runs-len(legs), 4*batch))
+		}
+		more, err := s.legs(ctx, seeds, cutOff, maxPaths-len(legs))
+		if err != nil {
+			return Escape{}, err
+		}
+		legs = append(legs, more...)
+	}
+	e := s.tabulate(legs, cutOff)
+	e.estimateMean()
+	if float64(e.Failed) > maxFailedShare*float64(e.Runs) {
+		e.Low = 0
+		e.unresolved("%d of %d runs failed before they escaped (%s); mend the simulator, or move the threshold nearer", e.Failed, e.Runs, e.Failure)
+	}
+	return e, nil
+}
+
+// planRuns chooses the length of a run and their number.
+func (s *study) planRuns(guess float64) (cutOff, runs int) {
+	reach := 20.0
+	if s.model.External && !s.model.Restarts {
+		reach = 4 // such a simulator may take every step, even after it has escaped
+	}
+	cutOff = cmp.Or(s.CutOff, s.runLength(min(max(reach*guess, 100), s.budget/minBruteRuns)))
+	escapesPerRun := max(-math.Expm1(-float64(cutOff)/guess), 0.01)
+	needed := 1 / (s.precision * s.precision * escapesPerRun) // for an exponential law
+	if s.Precision == 0 {
+		// Cheap runs are worth more of, to show the distribution.
+		needed = min(max(s.budget/4/min(guess, float64(cutOff)), needed), 4*needed)
+	}
+	return cutOff, cmp.Or(s.setup.Seeds, int(min(max(math.Round(needed), minBruteRuns), model.MaxSeeds)))
+}
+
+// once times the only run that a deterministic model has.
+func (s *study) once(ctx context.Context) (Escape, error) {
+	cutOff := cmp.Or(s.CutOff, 10*s.pilotSteps)
+	legs, err := s.legs(ctx, []uint64{s.setup.Seed}, s.runLength(float64(cutOff)), 1)
+	if err != nil {
+		return Escape{}, err
+	}
+	e, t := s.tabulate(legs, cutOff), float64(legs[0].steps)
+	e.Mean, e.Low, e.High, e.Resolved = t, t, t, true
+	switch {
+	case e.Failed > 0:
+		e.unresolved("the run failed (%s)", e.Failure)
+	case e.CutOff > 0:
+		e.unresolved("the model has no noise, and its one run did not escape; it may never, or --steps may be too small")
+	default:
+		for i, exit := range e.Exits {
+			e.Exits[i].Low, e.Exits[i].High = exit.Share, exit.Share
+		}
+	}
+	return e, nil
+}
+
+// tabulate fills in everything but the mean.
+func (s *study) tabulate(legs []leg, cutOff int) Escape {
+	e := Escape{Method: BruteForce, Runs: len(legs), CutOffTime: float64(cutOff), Quantiles: map[string]float64{}}
+	names, outputs := []string{}, map[string]string{}
+	for _, t := range s.Thresholds {
+		names, outputs[Name(t)] = append(names, Name(t)), t.Output
+	}
+	counts := map[string]int{}
+	for _, l := range legs {
+		e.Waits = append(e.Waits, Wait{Seed: l.seed, Time: float64(l.steps), Exit: l.exit, Failed: l.failure != ""})
+		switch {
+		case l.failure != "":
+			e.Failed, e.Failure = e.Failed+1, cmp.Or(e.Failure, l.failure)
+			continue
+		case l.exit == "":
+			e.CutOff++
+		case !slices.Contains(names, l.exit):
+			names = append(names, l.exit)
+		}
+		counts[l.exit]++
+		output := cmp.Or(outputs[l.exit], s.setup.Outputs[0])
+		if values := s.values(l, output); len(values) > 0 {
+			e.Paths = append(e.Paths, Path{Output: output, Exit: l.exit, Values: values})
+		}
+	}
+	escapes := e.Runs - e.Failed - e.CutOff
+	for _, name := range names {
+		low, high := binomialInterval(counts[name], escapes)
+		e.Exits = append(e.Exits, Exit{Name: name, Share: float64(counts[name]) / float64(escapes), Low: low, High: high})
+	}
+	curve := Survival(e.Waits)
+	for _, percent := range percentages {
+		t := math.NaN()
+		if i := slices.IndexFunc(curve, func(p SurvivalPoint) bool { return p.Share <= 1-float64(percent)/100+1e-9 }); i >= 0 {
+			t = curve[i].Time
+		}
+		e.Quantiles[strconv.Itoa(percent)] = t
+	}
+	return e
+}
