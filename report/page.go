@@ -26,6 +26,7 @@ type Page struct {
 	Answer   []string // a few plain sentences, which the terminal shows too
 	Notes    []string // what limits the answer, and what would help
 	Sections []Section
+	Settings string // how the runs were made, if the setup does not tell
 	// Keys are the layer names, such as regimes, that keep one colour on the
 	// whole page. Other names are coloured figure by figure.
 	Keys []string

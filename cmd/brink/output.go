@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"io"
@@ -55,7 +56,7 @@ func (f *outputFlags) publish(cmd *cobra.Command, folder result.Folder, d model.
 		Notes:    found.page.Notes,
 		Lost:     found.page.Lost,
 	}
-	source := report.Source{Version: header.Brink, Command: words.Shell(header.Command...), Settings: describeSetup(found.setup)}
+	source := report.Source{Version: header.Brink, Command: words.Shell(header.Command...), Settings: cmp.Or(found.page.Settings, describeSetup(found.setup))}
 	files := []result.File{{Name: reportFile, Write: func(w io.Writer) error { return found.page.WriteHTML(w, source) }}}
 	for _, table := range found.page.Data {
 		files = append(files, table.File())
