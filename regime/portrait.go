@@ -1,0 +1,137 @@
+package regime
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/brink/brink/behaviour"
+	"github.com/brink/brink/internal/words"
+)
+
+// maxDescribed is how many outputs one description mentions.
+const maxDescribed = 3
+
+// portrait puts regimes into words.
+type portrait struct {
+	*Set
+	scales  []scale
+	overall []behaviour.Profile // typical of all runs, by output
+}
+
+func newPortrait(s *Set, observations []Observation) portrait {
+	p := portrait{Set: s}
+	measured := withProfiles(observations)
+	for k := 0; k < len(s.outputs) && len(measured) > 0; k++ {
+		p.scales = append(p.scales, scaleOf(measured, k))
+		p.overall = append(p.overall, p.scales[k].typical(measured))
+	}
+	return p
+}
+
+func withProfiles(observations []Observation) []Observation {
+	return slices.DeleteFunc(slices.Clone(observations), func(o Observation) bool { return o.Profiles == nil })
+}
+
+// of describes a regime and picks its most typical member.
+func (p portrait) of(name string, members []Observation) (description string, example int) {
+	var parts []string
+	for _, rule := range p.description.Rules {
+		if rule.Name == name && rule.Meaning != "" && parts == nil {
+			parts = append(parts, rule.Meaning)
+		}
+	}
+	measured := withProfiles(members)
+	if len(measured) == 0 {
+		return strings.Join(append(parts, describeEnding(name, members)), ": "), 0
+	}
+	typical := make([]behaviour.Profile, len(p.scales))
+	for k, s := range p.scales {
+		typical[k] = s.typical(measured)
+	}
+	var phrases []string
+	for _, k := range p.telling(typical) {
+		phrases = append(phrases, p.scales[k].phrase(p.outputs[k], measured, typical[k]))
+	}
+	nearest := math.Inf(1)
+	for i, o := range members {
+		if o.Profiles == nil {
+			continue
+		}
+		distance := 0.0
+		for k, s := range p.scales {
+			distance += s.distance(o.Profiles[k], typical[k])
+		}
+		if distance < nearest {
+			nearest, example = distance, i
+		}
+	}
+	return strings.Join(append(parts, strings.Join(phrases, "; ")), ": "), example
+}
+
+func describeEnding(name string, members []Observation) string {
+	if name == EndedEarly {
+		return "the run stops by itself within the burn-in"
+	}
+	if members[0].Detail == "" {
+		return "the run gives no series"
+	}
+	if len(members) == 1 {
+		return members[0].Detail
+	}
+	return "for example, " + members[0].Detail
+}
+
+// telling picks the first output and those in which a regime stands out most.
+func (p portrait) telling(typical []behaviour.Profile) []int {
+	const noticeable = 0.1
+	oddness := func(k int) float64 { return p.scales[k].distance(typical[k], p.overall[k]) }
+	var others []int
+	for k := 1; k < len(typical); k++ {
+		if len(typical) <= maxDescribed || oddness(k) > noticeable {
+			others = append(others, k)
+		}
+	}
+	slices.SortStableFunc(others, func(a, b int) int { return cmp.Compare(oddness(b), oddness(a)) })
+	chosen := append([]int{0}, others[:min(len(others), maxDescribed-1)]...)
+	slices.Sort(chosen)
+	return chosen
+}
+
+// distance is how unlike two profiles are, where 1 is the whole range of levels.
+func (s scale) distance(a, b behaviour.Profile) float64 {
+	if s.width == 0 {
+		return 0
+	}
+	return (math.Abs(a.Mean-b.Mean)+3*math.Abs(a.SD-b.SD))/s.width + math.Abs(a.Rhythm-b.Rhythm)/10
+}
+
+// phrase reads like "unemployment near 0.29, steady".
+func (s scale) phrase(output string, members []Observation, typical behaviour.Profile) string {
+	where := fmt.Sprintf("%s near %s", output, words.Digits(typical.Mean, 2))
+	if lo, hi := s.quantile(members, 0.1, level), s.quantile(members, 0.9, level); hi-lo > max(s.width/5, typical.SD) {
+		where = fmt.Sprintf("%s from %s to %s", output, words.Digits(lo, 2), words.Digits(hi, 2))
+	} else if math.Abs(typical.Mean) < typical.SD/10 {
+		where = output + " near 0"
+	}
+	period := words.Digits(typical.Period, 2)
+	switch class := s.shapeOf(typical); {
+	case class == exploding:
+		return where + ", far beyond the other runs"
+	case class == largeCycles:
+		return where + ", large cycles, period about " + period
+	case class == smallCycles:
+		return where + ", small cycles, period about " + period
+	case class == steady:
+		return where + ", steady"
+	case typical.Trend > 2*typical.SD:
+		return where + ", still rising"
+	case typical.Trend < -2*typical.SD:
+		return where + ", still falling"
+	case typical.Bimodality > 5.0/9 && typical.Memory > 5:
+		return where + ", switching between levels"
+	}
+	return fmt.Sprintf("%s, irregular swings of about ±%s", where, words.Digits(typical.SD, 2))
+}
