@@ -29,6 +29,8 @@ type Options struct {
 	Store *store.Store
 	// RetryFailed makes crashes and timeouts that were stored earlier run again.
 	RetryFailed bool
+	// NoRules leaves the model's rules out of its description.
+	NoRules bool
 }
 
 // Runner makes runs of one model. It is safe for concurrent use.
@@ -52,6 +54,9 @@ func New(m model.Model, opts Options) *Runner {
 		opts.Jobs = runtime.GOMAXPROCS(0)
 	}
 	r := &Runner{model: m, description: m.Describe(), opts: opts, slots: make(chan struct{}, opts.Jobs)}
+	if opts.NoRules {
+		r.description.Rules = nil
+	}
 	r.trust.turn = make(chan struct{}, 1)
 	return r
 }

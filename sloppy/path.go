@@ -45,9 +45,14 @@ func Path(ctx context.Context, r *runner.Runner, setup model.Setup, sp space.Spa
 	return ref.Hessian(ctx, sp)
 }
 
+// PathSeeds is the number of seeds that Path uses.
+func PathSeeds(d model.Description, setup model.Setup) int {
+	return cmp.Or(setup.Seeds, defaultSeeds(d, PaperSeeds))
+}
+
 // PathCost is the most runs that Path makes.
 func PathCost(d model.Description, setup model.Setup, sp space.Space) int {
-	return (2*len(sp.Axes) + 1) * cmp.Or(setup.Seeds, defaultSeeds(d, PaperSeeds))
+	return (2*len(sp.Axes) + 1) * PathSeeds(d, setup)
 }
 
 // Hessian differentiates the loss along the axes of sp, with the same seed on

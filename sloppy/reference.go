@@ -26,11 +26,11 @@ const maxHeld = 500_000_000
 
 // PathSettings adjust the path loss. The zero value is the paper's choice for one output.
 type PathSettings struct {
-	Step float64 // of the finite differences, in coordinates
+	Step float64 `json:"step"` // of the finite differences, in coordinates
 	// LogShift, if not zero, replaces each output y by ln(y + LogShift).
-	LogShift float64
+	LogShift float64 `json:"log_shift,omitzero"`
 	// Observe, if not nil, sees every run in the order asked for.
-	Observe func(model.Request, model.Run)
+	Observe func(model.Request, model.Run) `json:"-"`
 }
 
 // Scale says what an output's differences were divided by.
@@ -63,7 +63,7 @@ type baseline struct {
 // NewReference runs the model at setup.Values with each seed.
 func NewReference(ctx context.Context, r *runner.Runner, setup model.Setup, settings PathSettings) (*Reference, error) {
 	d := r.Describe()
-	setup.Seeds = cmp.Or(setup.Seeds, defaultSeeds(d, PaperSeeds))
+	setup.Seeds = PathSeeds(d, setup)
 	settings.Step = cmp.Or(settings.Step, DefaultStep)
 	if err := cmp.Or(d.Check(setup), checkStep(settings.Step), settings.check(), checkHeld(setup, 0)); err != nil {
 		return nil, err

@@ -149,6 +149,15 @@ func (s Space) Names() []string {
 	return names
 }
 
+// Named picks the parameters that vary out of values.
+func (s Space) Named(values []float64) map[string]float64 {
+	named := make(map[string]float64, len(s.Axes))
+	for _, a := range s.Axes {
+		named[a.Name] = values[a.Index]
+	}
+	return named
+}
+
 // Values returns every parameter of the model at the allowed point nearest to x.
 func (s Space) Values(x []float64) []float64 {
 	values := slices.Clone(s.origin)
