@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -16,14 +15,9 @@ import (
 // combination spells out the largest components of a unit vector, until they
 // make up 95% of its square: "0.88 R + 0.33 gamma_p − 0.25 r".
 func combination(names []string, v []float64) string {
-	order := make([]int, len(v))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(math.Abs(v[b]), math.Abs(v[a])) })
 	var text strings.Builder
 	covered := 0.0
-	for n, i := range order {
+	for n, i := range bySize(v) {
 		if covered >= 0.95 {
 			break
 		}

@@ -188,3 +188,15 @@ func oneModel(cmd *cobra.Command, args []string) error {
 	}
 	return nil
 }
+
+// positive refuses the named numeric flags if they were given as zero or less.
+// To the library, zero would mean the default.
+func positive(cmd *cobra.Command, names ...string) error {
+	for _, name := range names {
+		f := cmd.Flags().Lookup(name)
+		if value, _ := parseNumber(f.Value.String()); f.Changed && !(value > 0) {
+			return fmt.Errorf("--%s is %s; it must be above 0", name, f.Value)
+		}
+	}
+	return nil
+}

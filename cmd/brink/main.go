@@ -52,6 +52,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(initCommand())
 	root.AddCommand(simulateCommand())
 	root.AddCommand(sloppyCommand())
+	root.AddCommand(exploreCommand())
 	root.AddCommand(replayCommand())
 	root.AddCommand(workerCommand())
 	root.AddCommand(cacheCommand())

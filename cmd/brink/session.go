@@ -23,6 +23,7 @@ type analysisFlags struct {
 	output   outputFlags
 	cluster  clusterFlags
 	jobs     int
+	noRules  bool
 	encoding string
 	store    storeFlags
 }
@@ -35,6 +36,7 @@ func (f *analysisFlags) register(cmd *cobra.Command) {
 	f.cluster.register(flags)
 	f.store.register(flags)
 	encodingFlag(flags, &f.encoding)
+	flags.BoolVar(&f.noRules, "no-rules", false, "ignore the model's names for regimes")
 	f.output.register(flags)
 }
 
@@ -91,6 +93,9 @@ func (f *analysisFlags) withModel(cmd *cobra.Command, name string, use func(cont
 		defer func() { err = errors.Join(err, closer.Close()) }()
 	}
 	s := &session{Description: m.Describe()}
+	if f.noRules {
+		s.Rules = nil
+	}
 	if s.setup, err = f.setup.apply(s.Description, s.Setup()); err != nil {
 		return err
 	}
@@ -99,7 +104,7 @@ func (f *analysisFlags) withModel(cmd *cobra.Command, name string, use func(cont
 		return err
 	}
 	bar := showProgress(cmd.ErrOrStderr(), cmd.Name())
-	s.runner = runner.New(m, runner.Options{Jobs: jobs, Progress: bar.update, Store: runs, RetryFailed: f.store.retryFailed})
+	s.runner = runner.New(m, runner.Options{Jobs: jobs, Progress: bar.update, NoRules: f.noRules, Store: runs, RetryFailed: f.store.retryFailed})
 	defer closeStore(cmd, runs, s.runner)
 	defer bar.close()
 	return use(cmd.Context(), s)
