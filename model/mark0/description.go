@@ -8,7 +8,7 @@ import (
 )
 
 // kernelVersion changes with every edit that changes a path.
-const kernelVersion = "2"
+const kernelVersion = "3"
 
 func describe() model.Description {
 	return model.Description{

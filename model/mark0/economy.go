@@ -6,11 +6,12 @@ import "math"
 type economy struct {
 	parameters
 	aggregates
-	key    uint64 // of all its random numbers
-	groups []group
+	key   uint64 // of all its random numbers
+	table firmTable
 
-	lanes    decisionLanes // scratch
-	restarts []int32       // scratch
+	kernels  kernels
+	work     *workspace
+	restarts []int32 // the firms that restart in this step
 }
 
 // aggregates is all that a step passes to the next, besides the firms. Its
@@ -18,6 +19,7 @@ type economy struct {
 type aggregates struct {
 	Steps                            uint64 // since the economy was founded
 	Savings, Money                   float64
+	Deposits                         float64 // cash of the firms in credit
 	MeanPrice, MeanWage, HighWage    float64
 	PreviousPrice                    float64 // the mean price that inflation is measured from
 	Employment, Bankrupt             float64
@@ -28,12 +30,7 @@ type aggregates struct {
 }
 
 func newEconomy(p parameters, seed uint64) *economy {
-	e := &economy{parameters: p, key: draw(seed, 0), groups: make([]group, (p.firms+groupSize-1)/groupSize)}
-	for i := p.firms; i < len(e.groups)*groupSize; i++ {
-		g, lane := firm(e.groups, i)
-		g.price[lane], g.wage[lane] = gone, gone
-	}
-	return e
+	return &economy{parameters: p, key: draw(seed, 0), table: newFirmTable(p.firms), kernels: newKernels(), work: new(workspace)}
 }
 
 // found sets up the economy before its first step.
@@ -44,19 +41,20 @@ func (e *economy) found() {
 		random := func(n int) float64 { return uniform(draw(key, uint64(3*i+n))) }
 		p, y := 1+0.01*(2*random(0)-1), e.y0+0.01*(2*random(1)-1)
 		a := 2 * y * random(2)
-		g, lane := firm(e.groups, i)
-		g.price[lane], g.wage[lane], g.production[lane] = float32(p), 1, float32(y)
-		g.demand[lane], g.cash[lane], g.profit[lane] = float32(e.y0), float32(a), float32(p*min(e.y0, y)-y)
+		f := e.table.at(i)
+		f.open(float32(p), 1, float32(y), float32(a))
+		f.set(ofDemand, float32(e.y0))
+		f.set(ofProfit, float32(p*min(e.y0, y)-y))
 		production, value, cash = production+y, value+p*y, cash+a
 	}
 	n := float64(e.firms)
 	scale := n / (production + cash) // one unit of money for each firm
 	for i := range e.firms {
-		g, lane := firm(e.groups, i)
-		g.cash[lane] *= float32(scale)
+		f := e.table.at(i)
+		f.set(ofCash, f.get(ofCash)*float32(scale))
 	}
 	e.aggregates = aggregates{
-		Savings: production * scale, Money: n,
+		Savings: production * scale, Deposits: cash * scale, Money: n,
 		MeanPrice: value / production, PreviousPrice: 1, MeanWage: 1, HighWage: 1,
 		Employment: production / n, LoanRate: e.rhoStar, MeanLoanRate: e.rhoStar,
 	}
@@ -89,13 +87,14 @@ func (e *economy) step(out *[len(outputs)]float64) collapse {
 	key := draw(e.key, e.Steps)
 	expected := e.expect()
 
-	c := e.conditions(expected, noise{counter: uint32(key), salt: uint32(key >> 32)})
-	firms := e.decide(&c)
+	c := &e.work.conditions
+	*c = e.conditions(expected, noise{counter: uint32(key), salt: uint32(key >> 32)})
+	firms := e.decide(c)
 	if cause := firms.collapse(); cause != carriesOn {
 		return cause
 	}
 	unit := float64(c.unit)
-	e.Savings, e.Money = e.Savings*unit, e.Money*unit
+	e.Savings, e.Deposits, e.Money = e.Savings*unit, e.Deposits*unit, e.Money*unit
 	e.MeanPrice, e.MeanWage, e.HighWage = firms.value/firms.production, firms.payroll/firms.production, float64(firms.highWage)
 	e.Inflation, e.PreviousPrice = e.MeanPrice/(e.PreviousPrice*unit)-1, e.MeanPrice
 
@@ -103,10 +102,11 @@ func (e *economy) step(out *[len(outputs)]float64) collapse {
 
 	propensity := clamp(e.c0 * (1 + e.alphaC*(expected-e.MeanDepositRate)))
 	budget := propensity * (firms.payroll + max(e.Savings, 0))
-	sales := e.settle(&market{
+	e.work.market = market{
 		budget:   single(budget / e.weigh(false, firms.lowPrice, -e.beta/e.MeanPrice)),
 		loanRate: single(e.LoanRate), depositRate: single(e.DepositRate), dividendShare: float32(e.delta),
-	})
+	}
+	sales := e.settle(&e.work.market)
 	e.Savings += sales.income
 
 	demand := sales.demand + e.restart(key, &firms, sales.credit)
@@ -115,10 +115,11 @@ func (e *economy) step(out *[len(outputs)]float64) collapse {
 		outUnemployment: 1 - e.Employment, outBankrupt: e.Bankrupt, outInflation: e.Inflation,
 		outPropensity: propensity, outExpectedInflation: expected, outWage: e.MeanWage / e.MeanPrice,
 		outLoanRate: e.LoanRate, outDepositRate: e.DepositRate, outPolicyRate: e.policyRate(),
-		outSavings: e.Savings, outDeposits: firms.deposits, outLoans: firms.loans,
-		outLeverage: firms.loans / (e.Savings + firms.deposits), outDemand: demand,
+		outSavings: e.Savings, outDeposits: e.Deposits, outLoans: firms.loans,
+		outLeverage: firms.loans / (e.Savings + e.Deposits), outDemand: demand,
 	}
-	return e.collapse(out, sales.credit)
+	e.Deposits = sales.credit // restarts only move cash among the firms in credit
+	return e.collapse(out)
 }
 
 func clamp(x float64) float64 { return min(max(x, 0), 1) }
@@ -150,10 +151,10 @@ func (e *economy) conditions(expected float64, n noise) conditions {
 		choosiness = e.beta / e.MeanWage
 	}
 	weights := e.weigh(true, float32(e.HighWage), choosiness)
-	c := conditions{
+	return conditions{
 		unit: float32(unit), unitLessLevy: float32(unit * (1 - e.Levy)),
-		debtLimit: single(-e.theta * unit),
-		caution:   single(max(e.alphaGamma*(e.MeanLoanRate-expected), e.gamma0) / unit),
+		debtLimit: single(-e.theta),
+		gamma:     float32(min(max(e.alphaGamma*(e.MeanLoanRate-expected), e.gamma0)/unit, mostGamma)),
 		loanRate:  single(e.LoanRate / unit), depositRate: single(e.DepositRate / unit),
 		labour: single(unemployment * float64(e.firms) * (1 - e.Bankrupt) / weights),
 		hire:   single(e.hireRatio * e.eta0), fire: single(e.eta0),
@@ -162,24 +163,20 @@ func (e *economy) conditions(expected float64, n noise) conditions {
 		priceDrift: single(unit * (1 + expected)), wageDrift: single(unit * max(1+e.wageFactor*expected, 0)),
 		restart: float32(e.phi), noise: n,
 	}
-	if wageStep == 0 { // fixed wages are not capped at break-even either
-		c.leastProfit = float32(math.Inf(1))
-	}
-	return c
 }
 
 // bank sets the rates at which it neither gains nor loses, and pays the household.
 func (e *economy) bank(policyRate float64, firms *decisions) {
 	// Taking savings from the balance sheet keeps rounding errors from piling up
 	// as new money, but would drown savings that are tiny beside its other items.
-	if e.Savings > 1e-3*(firms.deposits+firms.loans) {
-		e.Savings = e.Money - firms.deposits + firms.loans + firms.defaults
+	if e.Savings > 1e-3*(e.Deposits+firms.loans) {
+		e.Savings = e.Money - e.Deposits + firms.loans + firms.defaults
 	}
 	e.LoanRate, e.DepositRate = policyRate, 0
 	if firms.loans > 0 {
 		e.LoanRate += (1 - e.f) * firms.defaults / firms.loans
 	}
-	if funds := e.Savings + firms.deposits; funds > 0 {
+	if funds := e.Savings + e.Deposits; funds > 0 {
 		e.DepositRate = (e.LoanRate*firms.loans - firms.defaults) / funds
 	}
 	e.Savings *= 1 + e.DepositRate
@@ -198,10 +195,9 @@ func (e *economy) restart(key uint64, firms *decisions, credit float64) (demand 
 			continue
 		}
 		y := float32(unemployment * uniform(draw(key, uint64(i))))
-		g, lane := firm(e.groups, int(i))
-		g.price[lane], g.wage[lane], g.production[lane] = price, wage, y
-		g.cash[lane], g.profit[lane] = wage*y, 0
-		count, production, demand = count+1, production+float64(y), demand+float64(g.demand[lane])
+		f := e.table.at(int(i))
+		f.open(price, wage, y, wage*y) // its profit is already zero
+		count, production, demand = count+1, production+float64(y), demand+float64(f.get(ofDemand))
 	}
 	e.Levy = 0
 	if cost := e.MeanWage * production; cost > 0 {
@@ -240,7 +236,7 @@ func (d *decisions) collapse() collapse {
 }
 
 // collapse judges a finished step. Whatever overflowed in it shows in an output.
-func (e *economy) collapse(out *[len(outputs)]float64, credit float64) collapse {
+func (e *economy) collapse(out *[len(outputs)]float64) collapse {
 	if e.Savings < nothing {
 		return noSavings
 	}
@@ -248,7 +244,7 @@ func (e *economy) collapse(out *[len(outputs)]float64, credit float64) collapse 
 	for _, x := range out {
 		total += x
 	}
-	if math.IsNaN(total) || math.IsInf(total, 0) || !(e.Savings+credit < mostMoney*float64(e.firms)*e.MeanPrice) {
+	if math.IsNaN(total) || math.IsInf(total, 0) || !(e.Savings+e.Deposits < mostMoney*float64(e.firms)*e.MeanPrice) {
 		return moneyExploded
 	}
 	return carriesOn

@@ -7,179 +7,223 @@ package mark0
 import (
 	simd "github.com/brink/brink/internal/lanes"
 	"math"
+	"unsafe"
 )
 
-// Each kernel is one pass over a chunk of firms, without a branch. Vectors
-// narrower than a group go through the chunk once for each part of the group.
-// The passes are long functions because the compiler inlines only short ones,
-// and a call would spill every vector register.
+// No loop here has a branch that depends on a firm. Three habits of the compiler
+// shape them. They call no helper, because a call spills every vector register.
+// They advance by reslicing, because an index costs two instructions at each
+// field. And their lines are long, because inlining leaves a no-op for each
+// operation on a line that has no load or store of its own.
+
+// block is a vector of firms. Its fields are in the order of [quantity].
+type block struct {
+	price, wage, production, demand, cash, profit simd.Float32s
+	weight                                        simd.Float32s // appeal to workers, then to buyers
+}
+
+// note is what one stage of the decisions tells the next about a block.
+type note struct {
+	gap                 simd.Float32s // demand less production; a firm grows if it is positive
+	urge                simd.Float32s // 1 + z for a firm that grows, else 1 − z
+	interest            simd.Float32s
+	priceDraw, wageDraw simd.Float32s // uniform whole numbers of 24 and 16 bits
+}
+
+// vectors implements [kernels]. It holds each constant in every lane, so that a
+// loop can take it from memory and leave the registers to the totals. Unlike the
+// stack, an allocation of this size is aligned to a cache line, as long as it
+// holds no pointer; one would make every step half as slow again.
+type vectors struct {
+	zero, one, gone, negligible           simd.Float32s
+	best, rate, lowest, rounder           simd.Float32s
+	exp0, exp1, exp2, exp3, exp4          simd.Float32s
+	unit, unitLessLevy, debtLimit         simd.Float32s
+	loanRate, depositRate, restart        simd.Float32s
+	boldness, caution, hire, fire, labour simd.Float32s
+	meanPrice, markUp, markDown           simd.Float32s
+	raise, cut, priceDrift, wageDrift     simd.Float32s
+	budget, dividendShare                 simd.Float32s
+	salt, stride, mix1, mix2, low16       simd.Uint32s
+
+	totals totals
+	notes  [rowGroups]note
+}
+
+// totals is [decisionLanes] while it is being added up.
+type totals struct {
+	production, value, payroll    simd.Float32s
+	loans, defaults, living       simd.Float32s
+	lowPrice, highPrice, highWage simd.Float32s
+}
+
+func newKernels() kernels {
+	v := new(vectors)
+	v.one, v.gone, v.negligible = all(1), all(gone), all(negligible)
+	v.lowest = all(-60)      // smaller weights change no total, and lead to slow subnormal numbers
+	v.rounder = all(3 << 22) // adding it leaves the nearest integer in the low bits
+	// 2^f for |f| ≤ 1/2, within 3 parts in a million.
+	v.exp0, v.exp1, v.exp2, v.exp3, v.exp4 = all(0.99999926), all(0.69312181), all(0.24024745), all(0.05591786), all(0.00957010)
+	v.stride, v.low16 = simd.BroadcastUint32s(firmStride*groupSize%(1<<32)), simd.BroadcastUint32s(0xffff)
+	v.mix1, v.mix2 = simd.BroadcastUint32s(mix1), simd.BroadcastUint32s(mix2)
+	return v
+}
 
 func all(x float32) simd.Float32s { return simd.BroadcastFloat32s(x) }
 
-func load(c *column, lane int) simd.Float32s { return simd.LoadFloat32s(c[lane:]) }
+// part is the blocks that hold the given lane of a chunk's groups.
+func part(c chunk, lane int) []block {
+	cells := c.table.cells[lane*c.table.groups*int(quantities):]
+	return unsafe.Slice((*block)(unsafe.Pointer(&cells[0])), c.table.groups)[c.first:c.end]
+}
 
-// weigh sets each living firm's weight to 2^(rate·(x − best)), where x is its
-// price or its wage, and adds the weights up. best makes no exponent positive.
-func weigh(groups []group, byWage bool, best, rate float32) float64 {
-	const (
-		// Adding rounder leaves a number's nearest integer in the low bits.
-		rounder = 3 << 22
-		// Smaller weights would change no total, and lead to slow subnormal numbers.
-		lowestExponent = -60
-	)
-	var total column
-	zero, origin, slope, round, lowest := all(0), all(best), all(rate), all(rounder), all(lowestExponent)
-	// 2^f for |f| ≤ 1/2, within 3 parts in a million.
-	c0, c1, c2, c3, c4 := all(0.99999926), all(0.69312181), all(0.24024745), all(0.05591786), all(0.00957010)
-	for lane := 0; lane <= groupSize-zero.Len(); lane += zero.Len() {
-		weights := zero
-		for i := range groups {
-			g := &groups[i]
-			from := &g.price
+func (v *vectors) weigh(c chunk, byWage bool, best, rate float32, total *column) {
+	v.best, v.rate = all(best), all(rate)
+	for lane := 0; lane < groupSize; lane += v.zero.Len() {
+		var weights simd.Float32s
+		for rest := part(c, lane); len(rest) > 0; rest = rest[1:] {
+			b := &rest[0]
+			offer := &b.price
 			if byWage {
-				from = &g.wage
+				offer = &b.wage
 			}
-			x := load(from, lane)
-			exponent := x.Sub(origin).Mul(slope).Max(lowest)
-			whole := exponent.Add(round)
-			f := exponent.Sub(whole.Sub(round))
-			power := f.MulAdd(c4, c3).MulAdd(f, c2).MulAdd(f, c1).MulAdd(f, c0)
-			weight := power.ToBits().Add(whole.ToBits().ShiftAllLeft(23)).BitsToFloat32().Masked(x.GreaterEqual(zero))
-			weight.Store(g.weight[lane:])
-			weights = weights.Add(weight)
+			alive, exponent := offer.GreaterEqual(v.zero), offer.Sub(v.best).Mul(v.rate).Max(v.lowest)
+			whole := exponent.Add(v.rounder)
+			f := exponent.Sub(whole.Sub(v.rounder))
+			power, shift := f.MulAdd(v.exp4, v.exp3).MulAdd(f, v.exp2).MulAdd(f, v.exp1).MulAdd(f, v.exp0).ToBits(), whole.ToBits().ShiftAllLeft(23)
+			weight := power.Add(shift).BitsToFloat32().Masked(alive)
+			b.weight, weights = weight, weights.Add(weight)
 		}
 		weights.Store(total[lane:])
 	}
-	return sum(&total)
 }
 
-// decideFirms lets each firm fail, or set its production, price and wage, and
-// marks the failed firms that are to restart.
-func decideFirms(groups []group, c *conditions, t *decisionLanes) {
-	// Dividing by a smaller payroll or workforce could overflow.
-	const negligible = 1e-25
-	zero, one, tiny, absent := all(0), all(1), all(negligible), all(gone)
-	unit, unitLessLevy := all(c.unit), all(c.unitLessLevy)
-	debtLimit, caution, labour := all(c.debtLimit), all(c.caution), all(c.labour)
-	hire, fire := all(c.hire), all(c.fire)
-	meanPrice, priceStep, priceDrift := all(c.meanPrice), all(c.priceStep*0x1p-24), all(c.priceDrift)
-	raise, cut, wageDrift := all(c.raise/0xffff), all(-c.cut/0xffff), all(c.wageDrift)
-	leastProfit, loanRate, depositRate := all(c.leastProfit), all(c.loanRate), all(c.depositRate)
-	aboveMean := all(math.Nextafter32(c.meanPrice, 1e30))
-	restart := all(c.restart * 0x1p24)
-	salt, stride := simd.BroadcastUint32s(c.salt), simd.BroadcastUint32s(firmStride*groupSize%(1<<32))
-	mix1, mix2, low16 := simd.BroadcastUint32s(0x21f0aaad), simd.BroadcastUint32s(0x735a2d97), simd.BroadcastUint32s(0xffff)
-
-	for lane := 0; lane <= groupSize-zero.Len(); lane += zero.Len() {
-		var production, value, payroll, deposits, loans, defaults, living, highPrice, highWage simd.Float32s
-		lowPrice := all(math.MaxFloat32)
-		counter := simd.LoadUint32s(laneCounters[lane:]).Add(simd.BroadcastUint32s(c.counter))
-		for row := 0; row*32 < len(groups); row++ {
-			var restarts simd.Uint32s
-			bit := simd.BroadcastUint32s(1)
-			span := groups[row*32 : min(row*32+32, len(groups))]
-			for i := range span {
-				g := &span[i]
-
-				// Two rounds of shift and multiply give 24 bits for the price or
-				// the restart, and 16 for the wage.
-				hash := counter.Xor(counter.ShiftAllRight(16)).Xor(salt).Mul(mix1)
-				hash = hash.Xor(hash.ShiftAllRight(15)).Mul(mix2)
-				counter = counter.Add(stride)
-				priceDraw := hash.ShiftAllRight(8).BitsToInt32().ConvertToFloat32()
-				wageDraw := hash.And(low16).BitsToInt32().ConvertToFloat32()
-
-				// Failure. A firm that is already gone fails again, at no cost.
-				w, y, a := load(&g.wage, lane), load(&g.production, lane), load(&g.cash, lane)
-				a = a.Mul(unit).Min(a.Mul(unitLessLevy))
-				pay := w.Mul(y)
-				limit := pay.Mul(debtLimit)
-				alive, failed := a.Greater(limit), a.LessEqual(limit)
-				z := a.Mul(caution).Div(pay).Masked(pay.Greater(tiny))
-				defaults = defaults.Sub(a).IfElse(failed, defaults)
-				living = living.Add(one).IfElse(alive, living)
-				restarts = restarts.Or(bit).IfElse(failed.And(priceDraw.Less(restart)), restarts)
-				bit = bit.Add(bit)
-				credit, debt := a.Max(zero).Masked(alive), a.Min(zero).Masked(alive)
-				deposits, loans = deposits.Add(credit), loans.Sub(debt)
-				credit.Add(debt).Store(g.cash[lane:])
-				interest := credit.MulAdd(depositRate, debt.Mul(loanRate))
-
-				// Production. The labour on offer never binds a firm that shrinks.
-				gap := load(&g.demand, lane).Sub(y)
-				grows := gap.Greater(zero)
-				urge := one.Add(z).IfElse(grows, one.Sub(z))
-				speed := urge.Mul(hire.IfElse(grows, fire)).Max(zero).Min(one)
-				y = y.Add(speed.Mul(gap).Min(load(&g.weight, lane).Mul(labour))).Masked(alive)
-				y.Store(g.production[lane:])
-				production = production.Add(y)
-
-				// Price: up if growing and cheap, down if shrinking and dear.
-				p := load(&g.price, lane)
-				move := priceStep.Masked(grows)
-				move = move.Sub(priceStep).IfElse(p.GreaterEqual(meanPrice.IfElse(grows, aboveMean)), move)
-				p = move.MulAdd(priceDraw, one).Mul(p)
-
-				// Wage: up, at most to break even, if growing at a profit; down
-				// if shrinking at a loss.
-				profit := load(&g.profit, lane)
-				moves := profit.IfElse(grows, zero.Sub(profit)).Greater(leastProfit)
-				w = raise.IfElse(grows, cut).Mul(wageDraw).MulAdd(urge, one).Mul(w).IfElse(moves, w)
-				breakEven := interest.Div(y.Max(tiny)).Add(p)
-				w = w.Min(breakEven).IfElse(moves.And(grows), w).Max(zero)
-
-				p, w = p.Mul(priceDrift).IfElse(alive, absent), w.Mul(wageDrift).IfElse(alive, absent)
-				p.Store(g.price[lane:])
-				w.Store(g.wage[lane:])
-				lowPrice = lowPrice.Min(p).IfElse(alive, lowPrice)
-				highPrice, highWage = highPrice.Max(p), highWage.Max(w)
-				value, payroll = p.MulAdd(y, value), w.MulAdd(y, payroll)
-			}
-			restarts.Store(t.restarts[row][lane:])
+// decide takes a row of blocks through three stages while it is in the nearest
+// cache. In one loop, the chain of dependent operations would be too long for the
+// processor to overlap several blocks.
+func (v *vectors) decide(c chunk, in *conditions, out *decisionLanes) {
+	v.spread(in)
+	for lane := 0; lane < groupSize; lane += v.zero.Len() {
+		t, z := &v.totals, v.zero
+		t.production, t.value, t.payroll, t.loans, t.defaults, t.living = z, z, z, z, z, z
+		t.lowPrice, t.highPrice, t.highWage = all(math.MaxFloat32), z, z
+		blocks := part(c, lane)
+		for i := 0; i < len(blocks); i += rowGroups {
+			row, counter := blocks[i:min(i+rowGroups, len(blocks))], in.counter+uint32((c.first+i)*groupSize)*firmStride
+			v.audit(row)
+			v.staff(row, simd.LoadUint32s(laneCounters[lane:]).Add(simd.BroadcastUint32s(counter))).Store(out.restarts[i/rowGroups][lane:])
+			v.reprice(row)
 		}
-		production.Store(t.production[lane:])
-		value.Store(t.value[lane:])
-		payroll.Store(t.payroll[lane:])
-		deposits.Store(t.deposits[lane:])
-		loans.Store(t.loans[lane:])
-		defaults.Store(t.defaults[lane:])
-		living.Store(t.living[lane:])
-		lowPrice.Store(t.lowPrice[lane:])
-		highPrice.Store(t.highPrice[lane:])
-		highWage.Store(t.highWage[lane:])
+		t.production.Store(out.production[lane:])
+		t.value.Store(out.value[lane:])
+		t.payroll.Store(out.payroll[lane:])
+		t.loans.Store(out.loans[lane:])
+		t.defaults.Store(out.defaults[lane:])
+		t.living.Store(out.living[lane:])
+		t.lowPrice.Store(out.lowPrice[lane:])
+		t.highPrice.Store(out.highPrice[lane:])
+		t.highWage.Store(out.highWage[lane:])
 	}
 }
 
-// settleFirms shares the household's budget among the firms and does their accounts.
-func settleFirms(groups []group, m *market, t *accounts) {
-	var incomeLanes, creditLanes, demandLanes column
-	zero, budget, dividendShare := all(0), all(m.budget), all(m.dividendShare)
-	loanRate, depositRate := all(m.loanRate), all(m.depositRate)
-	for lane := 0; lane <= groupSize-zero.Len(); lane += zero.Len() {
+func (v *vectors) spread(c *conditions) {
+	v.unit, v.unitLessLevy, v.debtLimit = all(c.unit), all(c.unitLessLevy), all(c.debtLimit)
+	v.loanRate, v.depositRate = all(c.loanRate), all(c.depositRate)
+	v.boldness, v.caution = all(c.gamma), all(-c.gamma)
+	v.hire, v.fire, v.labour = all(c.hire), all(c.fire), all(c.labour)
+	v.meanPrice, v.priceDrift, v.wageDrift = all(c.meanPrice), all(c.priceDrift), all(c.wageDrift)
+	// The draws are whole numbers; what they meet carries their scale.
+	v.markUp, v.markDown, v.restart = all(c.priceStep*0x1p-24), all(c.priceStep*-0x1p-24), all(c.restart*0x1p24)
+	v.raise, v.cut = all(c.raise*(1.0/0xffff)), all(c.cut*(-1.0/0xffff))
+	v.salt = simd.BroadcastUint32s(c.salt)
+}
+
+// audit finds the firms that fail, and how their cash or debt urges on the others.
+// A firm that is already gone fails again, at no cost.
+func (v *vectors) audit(row []block) {
+	t := &v.totals
+	loans, defaults, living := t.loans, t.defaults, t.living
+	for notes := v.notes[:]; len(row) > 0 && len(notes) > 0; row, notes = row[1:], notes[1:] {
+		b, n := &row[0], &notes[0]
+		w, pay, gap := b.wage, b.wage.Mul(b.production), b.demand.Sub(b.production)
+		alive, credit, owed := b.cash.Greater(pay.Mul(v.debtLimit)), b.cash.Max(v.zero).Mul(v.unitLessLevy), b.cash.Min(v.zero).Mul(v.unit)
+		debt := owed.Masked(alive)
+		cash := credit.Add(debt)
+		n.urge, n.gap, n.interest = v.boldness.IfElse(gap.Greater(v.zero), v.caution).Div(pay).Masked(pay.Greater(v.negligible)).MulAdd(cash, v.one), gap, credit.MulAdd(v.depositRate, debt.Mul(v.loanRate))
+		b.wage, b.cash = w.IfElse(alive, v.gone), cash
+		loans, defaults, living = loans.Sub(debt), defaults.Add(debt.Sub(owed)), living.Add(v.one).IfElse(alive, living)
+	}
+	t.loans, t.defaults, t.living = loans, defaults, living
+}
+
+// staff hires and fires, and draws each firm's random numbers by hashing its
+// counter. It returns the marks of the failed firms that drew a restart.
+func (v *vectors) staff(row []block, counter simd.Uint32s) (restarts simd.Uint32s) {
+	production, bit := v.totals.production, simd.BroadcastUint32s(1)
+	for notes := v.notes[:]; len(row) > 0 && len(notes) > 0; row, notes = row[1:], notes[1:] {
+		b, n := &row[0], &notes[0]
+		alive, change := b.wage.GreaterEqual(v.zero), v.hire.IfElse(n.gap.Greater(v.zero), v.fire).Mul(n.urge).Max(v.zero).Min(v.one).Mul(n.gap)
+		// The labour on offer never binds a firm that shrinks.
+		y := change.Min(b.weight.Mul(v.labour)).Add(b.production).Masked(alive)
+		b.production, production = y, production.Add(y)
+
+		hash := counter.Xor(v.salt).Mul(v.mix1)
+		hash = hash.Xor(hash.ShiftAllRight(15)).Mul(v.mix2)
+		draw := hash.ShiftAllRight(8).BitsToInt32().ConvertToFloat32()
+		n.priceDraw, n.wageDraw = draw, hash.And(v.low16).BitsToInt32().ConvertToFloat32()
+		restarts, bit, counter = restarts.IfElse(alive, restarts.Or(bit).IfElse(v.restart.Greater(draw), restarts)), bit.Add(bit), counter.Add(v.stride)
+	}
+	v.totals.production = production
+	return restarts
+}
+
+// reprice sets prices and wages.
+func (v *vectors) reprice(row []block) {
+	t := &v.totals
+	value, payroll, lowPrice, highPrice, highWage := t.value, t.payroll, t.lowPrice, t.highPrice, t.highWage
+	for notes := v.notes[:]; len(row) > 0 && len(notes) > 0; row, notes = row[1:], notes[1:] {
+		b, n := &row[0], &notes[0]
+		y, alive, grows := b.production, b.wage.GreaterEqual(v.zero), n.gap.Greater(v.zero)
+
+		// A price goes up if the firm grows and is cheap, down if it shrinks and is dear.
+		step := v.markUp.IfElse(grows, v.markDown)
+		p := b.price.Mul(step).Masked(v.meanPrice.Sub(b.price).Mul(step).Greater(v.zero)).MulAdd(n.priceDraw, b.price)
+
+		// A wage goes up if the firm grows at a profit, at most to break even, and
+		// down if it shrinks at a loss.
+		step = v.raise.IfElse(grows, v.cut)
+		moves := b.profit.Mul(step).Greater(v.zero)
+		w := b.wage.Mul(step).Mul(n.wageDraw).Masked(moves).MulAdd(n.urge, b.wage)
+		w = w.Min(n.interest.Div(y.Max(v.negligible)).Add(p)).IfElse(moves.And(grows), w).Max(v.zero)
+
+		p, w = p.Mul(v.priceDrift).IfElse(alive, v.gone), w.Mul(v.wageDrift).IfElse(alive, v.gone)
+		b.price, lowPrice, highPrice, value = p, lowPrice.Min(p).IfElse(alive, lowPrice), highPrice.Max(p), p.MulAdd(y, value)
+		b.wage, highWage, payroll = w, highWage.Max(w), w.MulAdd(y, payroll)
+	}
+	t.value, t.payroll, t.lowPrice, t.highPrice, t.highWage = value, payroll, lowPrice, highPrice, highWage
+}
+
+func (v *vectors) settle(c chunk, in *market, out *accountLanes) {
+	v.budget, v.dividendShare = all(in.budget), all(in.dividendShare)
+	v.loanRate, v.depositRate = all(in.loanRate), all(in.depositRate)
+	for lane := 0; lane < groupSize; lane += v.zero.Len() {
 		var income, credit, demand simd.Float32s
-		for i := range groups {
-			g := &groups[i]
-			p, y, a := load(&g.price, lane), load(&g.production, lane), load(&g.cash, lane)
+		for rest := part(c, lane); len(rest) > 0; rest = rest[1:] {
+			b := &rest[0]
+			offered := b.weight.Mul(v.budget)
+			d, margin := offered.Div(b.price), b.price.Mul(b.production).Min(offered).Sub(b.wage.Mul(b.production))
+			profit := v.depositRate.IfElse(b.cash.Greater(v.zero), v.loanRate).MulAdd(b.cash, margin)
+			cash := b.cash.Add(profit)
+			dividend := v.dividendShare.Masked(cash.Min(profit).Greater(v.zero)).Mul(cash)
+			cash = cash.Sub(dividend)
 
-			// A firm that is gone has no weight, and keeps its last demand.
-			d := load(&g.weight, lane).Mul(budget).Div(p)
-			d.IfElse(p.Greater(zero), load(&g.demand, lane)).Store(g.demand[lane:])
-			demand = demand.Add(d)
-
-			margin := p.Mul(y.Min(d)).Sub(load(&g.wage, lane).Mul(y))
-			profit := depositRate.IfElse(a.Greater(zero), loanRate).MulAdd(a, margin)
-			profit.Store(g.profit[lane:])
-			a = a.Add(profit)
-			dividend := a.Mul(dividendShare).Masked(a.Min(profit).Greater(zero))
-			a = a.Sub(dividend)
-			a.Store(g.cash[lane:])
-			income, credit = income.Add(dividend.Sub(margin)), credit.Add(a.Max(zero))
+			// A firm that is gone is offered nothing, and keeps its last demand.
+			b.demand, demand = b.demand.Masked(b.price.Less(v.zero)).Add(d), demand.Add(d)
+			b.profit, income = profit, income.Add(dividend.Sub(margin))
+			b.cash, credit = cash, credit.Add(cash.Max(v.zero))
 		}
-		income.Store(incomeLanes[lane:])
-		credit.Store(creditLanes[lane:])
-		demand.Store(demandLanes[lane:])
+		income.Store(out.income[lane:])
+		credit.Store(out.credit[lane:])
+		demand.Store(out.demand[lane:])
 	}
-	t.income += sum(&incomeLanes)
-	t.credit += sum(&creditLanes)
-	t.demand += sum(&demandLanes)
 }

@@ -1,75 +1,94 @@
 package mark0
 
-import (
-	"math"
-	"slices"
-)
+import "math"
 
-// conditions is what every firm knows when it decides. Prices and wages come to
-// the pass in the last step's unit of money, and cash before the last levy: the
-// factors here bring them up to date, which saves a pass of their own.
-type conditions struct {
-	unit, unitLessLevy    float32 // multiply debt and credit
-	debtLimit, caution    float32 // −Θ and Γ, for cash in the new unit and payroll in the old
-	loanRate, depositRate float32 // likewise, giving interest in the old unit
-	labour                float32 // on offer for each unit of weight
-	hire, fire            float32 // speeds of a firm without cash or debt
-	meanPrice, priceStep  float32
-	raise, cut            float32 // largest relative wage changes of such a firm
-	leastProfit           float32 // a wage moves only after a greater profit or loss
-	priceDrift, wageDrift float32 // expected inflation and the change of unit
-	restart               float32 // chance
-	noise
+// kernels are the passes over a chunk of firms. The interface keeps vector types,
+// which exist in one version for each width, out of the rest of the package.
+type kernels interface {
+	// weigh gives each living firm the weight 2^(rate·(x − best)), where x is its
+	// price or its wage and best makes no exponent positive.
+	weigh(c chunk, byWage bool, best, rate float32, total *column)
+	// decide lets each firm fail, or set its production, price and wage, and marks
+	// the failed firms that are to restart.
+	decide(c chunk, in *conditions, out *decisionLanes)
+	// settle shares the household's budget among the firms and does their accounts.
+	settle(c chunk, in *market, out *accountLanes)
 }
 
-// decisionLanes is what the decisions of one chunk add up to, lane by lane.
-type decisionLanes struct {
-	production, value, payroll    column
-	deposits, loans, defaults     column
-	living                        column
-	lowPrice, highPrice, highWage column
-	restarts                      marks
-}
+// workspace holds what the kernels are given and the totals that they leave, lane
+// by lane, so that a step allocates nothing.
+type workspace struct {
+	weights   column
+	decisions decisionLanes
+	accounts  accountLanes
+	scan      markScan
 
-// decisions is what the decisions of all firms add up to.
-type decisions struct {
-	production, value, payroll    float64 // Σy, Σpy, Σwy
-	deposits, loans, defaults     float64
-	living                        float64
-	lowPrice, highPrice, highWage float32
-}
-
-// decide runs the firms' decisions, and lists in e.restarts those to restart.
-func (e *economy) decide(c *conditions) decisions {
-	d := decisions{lowPrice: math.MaxFloat32}
-	t, first := &e.lanes, 0
-	e.restarts = e.restarts[:0]
-	for chunk := range slices.Chunk(e.groups, chunkGroups) {
-		decideFirms(chunk, c, t)
-		d.production += sum(&t.production)
-		d.value += sum(&t.value)
-		d.payroll += sum(&t.payroll)
-		d.deposits += sum(&t.deposits)
-		d.loans += sum(&t.loans)
-		d.defaults += sum(&t.defaults)
-		d.living += sum(&t.living)
-		d.lowPrice = min(d.lowPrice, slices.Min(t.lowPrice[:]))
-		d.highPrice = max(d.highPrice, slices.Max(t.highPrice[:]))
-		d.highWage = max(d.highWage, slices.Max(t.highWage[:]))
-		e.restarts = t.restarts.appendFirms(e.restarts, first, len(chunk))
-		first += len(chunk) * groupSize
-		c.counter += uint32(len(chunk)*groupSize) * firmStride
-	}
-	return d
+	conditions conditions
+	market     market
 }
 
 // weigh gives each living firm the weight exp(sensitivity·(x − best)), where x is
 // its price or its wage, and returns the total.
 func (e *economy) weigh(byWage bool, best float32, sensitivity float64) (total float64) {
-	for chunk := range slices.Chunk(e.groups, chunkGroups) {
-		total += weigh(chunk, byWage, best, single(sensitivity*math.Log2E))
+	for c := range e.table.chunks {
+		e.kernels.weigh(c, byWage, best, single(sensitivity*math.Log2E), &e.work.weights)
+		total += sum(&e.work.weights)
 	}
 	return total
+}
+
+// conditions is what every firm knows when it decides. Money comes to the pass in
+// the last step's unit, and cash before the last levy: the factors here bring them
+// up to date, which saves a pass of their own.
+type conditions struct {
+	unit, unitLessLevy    float32 // multiply debt and credit
+	debtLimit             float32 // −Θ
+	gamma                 float32 // Γ, for cash in the new unit over payroll in the old
+	loanRate, depositRate float32 // likewise, giving interest in the old unit
+	labour                float32 // on offer for each unit of weight
+	hire, fire            float32 // speeds of a firm without cash or debt
+	meanPrice, priceStep  float32
+	raise, cut            float32 // largest relative wage changes of such a firm
+	priceDrift, wageDrift float32 // expected inflation and the change of unit
+	restart               float32 // chance
+	noise
+}
+
+type decisionLanes struct {
+	production, value, payroll    column
+	loans, defaults, living       column
+	lowPrice, highPrice, highWage column
+	restarts                      marks
+}
+
+// decisions is what the firms' decisions add up to.
+type decisions struct {
+	production, value, payroll    float64 // Σy, Σpy, Σwy
+	loans, defaults, living       float64
+	lowPrice, highPrice, highWage float32
+}
+
+// decide runs the firms' decisions, and lists in e.restarts those to restart.
+func (e *economy) decide(in *conditions) decisions {
+	d := decisions{lowPrice: math.MaxFloat32}
+	t := &e.work.decisions
+	e.restarts = e.restarts[:0]
+	for c := range e.table.chunks {
+		e.kernels.decide(c, in, t)
+		d.production += sum(&t.production)
+		d.value += sum(&t.value)
+		d.payroll += sum(&t.payroll)
+		d.loans += sum(&t.loans)
+		d.defaults += sum(&t.defaults)
+		d.living += sum(&t.living)
+		d.lowPrice = least(d.lowPrice, &t.lowPrice)
+		d.highPrice = greatest(d.highPrice, &t.highPrice)
+		d.highWage = greatest(d.highWage, &t.highWage)
+		if int(d.living) < min(e.firms, c.end*groupSize) {
+			e.restarts = e.work.scan.appendFirms(e.restarts, &t.restarts, c)
+		}
+	}
+	return d
 }
 
 // market is what every firm meets when it sells.
@@ -79,6 +98,8 @@ type market struct {
 	dividendShare         float32
 }
 
+type accountLanes struct{ income, credit, demand column }
+
 // accounts is what the firms' accounts add up to.
 type accounts struct {
 	income float64 // the household's wages and dividends, less what it spent
@@ -86,9 +107,13 @@ type accounts struct {
 	demand float64
 }
 
-func (e *economy) settle(m *market) (t accounts) {
-	for chunk := range slices.Chunk(e.groups, chunkGroups) {
-		settleFirms(chunk, m, &t)
+func (e *economy) settle(m *market) (a accounts) {
+	t := &e.work.accounts
+	for c := range e.table.chunks {
+		e.kernels.settle(c, m, t)
+		a.income += sum(&t.income)
+		a.credit += sum(&t.credit)
+		a.demand += sum(&t.demand)
 	}
-	return t
+	return a
 }

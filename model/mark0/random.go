@@ -15,6 +15,9 @@ func uniform(x uint64) float64 { return float64(int64(x>>11)) * 0x1p-53 }
 // firmStride spreads the firms' counters evenly over 32 bits: 2³² over the golden ratio.
 const firmStride = 0x9e3779b9
 
+// The multipliers of the kernel's hash. Any odd numbers with well mixed bits serve.
+const mix1, mix2 = 0x21f0aaad, 0x735a2d97
+
 // noise keys the 32 bits that each firm gets in a step. Both halves are drawn
 // anew for every step, so the kernel's short hash need only separate the firms.
 type noise struct {

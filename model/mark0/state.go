@@ -9,11 +9,11 @@ import (
 	"math"
 )
 
-// A saved state is, in little-endian order: stateMagic, a stateHeader, the saved
-// columns of each group of firms, and the CRC-32 of all that.
+// A saved state is, in little-endian order: stateMagic, a stateHeader, the
+// quantities of each firm, and the CRC-32 of all that.
 const (
 	stateMagic   = "brink mark0\n"
-	stateVersion = 1
+	stateVersion = 2
 )
 
 type stateHeader struct {
@@ -23,12 +23,8 @@ type stateHeader struct {
 
 var errDamagedState = errors.New("the saved mark0 state is damaged; make it again")
 
-func (g *group) saved() [6]*column {
-	return [...]*column{&g.price, &g.wage, &g.production, &g.demand, &g.cash, &g.profit}
-}
-
 func (e *economy) stateSize() int {
-	return len(stateMagic) + binary.Size(stateHeader{}) + len(e.groups)*len(new(group).saved())*groupSize*4 + crc32.Size
+	return len(stateMagic) + binary.Size(stateHeader{}) + e.firms*int(ofWeight)*4 + crc32.Size
 }
 
 func (e *economy) save() ([]byte, error) {
@@ -37,12 +33,11 @@ func (e *economy) save() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	for i := range e.groups {
-		for _, c := range e.groups[i].saved() {
-			for _, x := range c {
-				// Adding zero drops the sign of a zero, which depends on the vector width.
-				state = binary.LittleEndian.AppendUint32(state, math.Float32bits(x+0))
-			}
+	for i := range e.firms {
+		f := e.table.at(i)
+		for q := range ofWeight {
+			// Adding zero drops the sign of a zero, which can depend on the vector width.
+			state = binary.LittleEndian.AppendUint32(state, math.Float32bits(f.get(q)+0))
 		}
 	}
 	return binary.LittleEndian.AppendUint32(state, crc32.ChecksumIEEE(state)), nil
@@ -68,11 +63,11 @@ func (e *economy) restore(state []byte) error {
 		return errDamagedState
 	}
 	e.aggregates, body = header.Aggregates, body[n:]
-	for i := range e.groups {
-		for _, c := range e.groups[i].saved() {
-			for lane := range c {
-				c[lane], body = math.Float32frombits(binary.LittleEndian.Uint32(body)), body[4:]
-			}
+	for i := range e.firms {
+		f := e.table.at(i)
+		for q := range ofWeight {
+			f.set(q, math.Float32frombits(binary.LittleEndian.Uint32(body)))
+			body = body[4:]
 		}
 	}
 	return nil
