@@ -11,6 +11,7 @@ import (
 
 var (
 	conditionForm = regexp.MustCompile(`^\s*((?i:mean|sd))\s*\((.+)\)\s*(<=?|>=?)([^<>]+)$`)
+	joined        = regexp.MustCompile(`\)\s*[<>].*(?i:mean|sd)\s*\(`) // two conditions in one text
 	exitForm      = regexp.MustCompile(`^(.+?)(<=?|>=?)([^<>]+)$`)
 )
 
@@ -42,7 +43,7 @@ func oneOrMany(n node, example string) []node {
 
 func readCondition(n node, d model.Description) model.Condition {
 	parts := conditionForm.FindStringSubmatch(n.text())
-	if parts == nil || strings.Contains(parts[2], ") <") || strings.Contains(parts[2], ") >") {
+	if parts == nil || joined.MatchString(parts[2]) {
 		n.fail(`%q is not a condition; write one such as "mean(price) > 2" or "sd(price) <= 0.1", and list several as ["...", "..."]`, n.text())
 		return model.Condition{}
 	}
