@@ -18,7 +18,18 @@ install:
 test:
 	$(VECTOR) go test ./...
 
-acceptance:
+# Real Mesa and Julia, for the long checks. Without micromamba those are skipped.
+CONDA := $(if $(shell command -v micromamba),bin/mesa/bin/python bin/julia/bin/julia)
+acceptance bench: export MESA_PYTHON ?= $(CURDIR)/bin/mesa/bin/python
+acceptance: export PATH := $(PATH):$(CURDIR)/bin/julia/bin
+
+bin/mesa/bin/python:
+	micromamba create -y -q -p $(CURDIR)/bin/mesa -c conda-forge mesa=3.3 networkx
+
+bin/julia/bin/julia:
+	micromamba create -y -q -p $(CURDIR)/bin/julia -c conda-forge julia
+
+acceptance: $(CONDA)
 	$(VECTOR) go test -tags acceptance -run '^TestAcceptance' -p 1 -timeout 0 -v ./...
 
 bench:
@@ -30,3 +41,7 @@ bin/golangci-lint:
 lint: bin/golangci-lint
 	$(VECTOR) bin/golangci-lint run
 	go vet -tags acceptance ./...
+	GOOS=darwin go vet ./internal/proc
+	GOOS=windows go vet ./internal/proc
+	flake8 $(shell git ls-files '*.py')
+	mypy --strict --cache-dir bin/mypy adapters/python adapters/command

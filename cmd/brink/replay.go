@@ -22,7 +22,7 @@ func replayCommand() *cobra.Command {
 		Example: "  brink replay study.toml --set rate=0.9 --seed 42",
 		Args:    oneModel,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			opts.Trace = cmd.ErrOrStderr()
+			opts.Trace, opts.CacheDir = cmd.ErrOrStderr(), new(storeFlags).outputsDir()
 			m, err := opts.Open(cmd.Context(), args[0])
 			if err != nil {
 				return err

@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/brink/brink/internal/words"
 	"github.com/brink/brink/model"
 )
 
@@ -59,13 +60,21 @@ func (m *Model) observe(ctx context.Context, takesSteps bool) (*findings, error)
 	for i := range reqs {
 		reqs[i].Outputs = nil // which asks for everything
 	}
+	trace := m.spec.Trace
+	m.spec.Trace = nil // these are not the runs that the caller wants to watch
 	r, ok, err := m.firstAccepted(ctx, reqs, func(_ model.Request, r reply) bool {
 		return len(r.Series) > 0 && len(r.Series[0].values) > 0 && (takesSteps || cmp.Or(r.Outcome, model.OK) == model.OK)
 	})
+	if m.spec.Trace = trace; err == nil && !ok && trace != nil {
+		_, err = m.simulator.attempt(ctx, m.description, reqs[0]) // unless there will be no other
+	}
 	if err != nil {
 		return nil, err
 	}
 	if !ok {
+		if m.spec.Replay != nil && trace == nil {
+			r.Failure.Replay = words.Shell(m.spec.Replay...)
+		}
 		if r.Outcome == "" || broke(r.Outcome) {
 			return nil, m.failsEveryTime(cmp.Or(r.Outcome, model.Crash), cmp.Or(r.Detail, "it gave no values"), r.Failure)
 		}
