@@ -77,6 +77,7 @@ const (
 	Collapse   Outcome = "collapse"    // the modelled system ended
 	NoSolution Outcome = "no solution" // the model has no answer at these values
 	NotFinite  Outcome = "not finite"  // an output was NaN or infinite
+	EndedEarly Outcome = "ended early" // it gave too few steps, for no stated reason
 	Crash      Outcome = "crash"
 	Timeout    Outcome = "timeout"
 )

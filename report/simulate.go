@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/brink/brink/internal/words"
@@ -19,7 +20,7 @@ func Simulation(d model.Description, res *simulate.Result) Page {
 	for _, s := range res.Summary {
 		summary.Rows = append(summary.Rows, []string{s.Output, words.Digits(s.Mean, 5), words.Number(s.Spread), words.Number(s.SD)})
 	}
-	return Page{
+	page := Page{
 		Title:  "Simulation of " + d.Name,
 		Answer: simulationAnswer(d, res),
 		Sections: []Section{
@@ -28,6 +29,11 @@ func Simulation(d model.Description, res *simulate.Result) Page {
 		},
 		Data: []result.Table{result.Runs(res.Runs, d.ParameterNames(), res.Setup.Outputs), seriesTable(res)},
 	}
+	if section := simulatedVectors(d, res); len(section.Figures) > 0 {
+		page.Sections = slices.Insert(page.Sections, 1, section)
+		page.Data = append(page.Data, vectorTable(d, res))
+	}
+	return page
 }
 
 func simulationAnswer(d model.Description, res *simulate.Result) []string {

@@ -16,6 +16,9 @@ import (
 // maxKept limits the numbers held in all series together: 2 GB.
 const maxKept = 250_000_000
 
+// maxVectorReports is enough to show the detail of a run that ends early.
+const maxVectorReports = 2000
+
 // Result holds the runs at one point.
 type Result struct {
 	Runs    []model.Record `json:"runs"`
@@ -23,6 +26,10 @@ type Result struct {
 
 	Setup  model.Setup   `json:"-"` // with defaults filled in
 	Series [][][]float64 `json:"-"` // by run, then output, then step; shorter after a collapse
+	// Vectors holds the first run's vector outputs, by vector, then report, then
+	// component. Reports are VectorEvery steps apart.
+	Vectors     [][][]float64 `json:"-"`
+	VectorEvery int           `json:"-"`
 }
 
 // Summary describes one output after the burn-in.
@@ -49,11 +56,21 @@ func Run(ctx context.Context, r *runner.Runner, setup model.Setup) (*Result, err
 		reqs[s] = d.Request(setup, setup.Values, s)
 		reqs[s].KeepSeries = true
 	}
+	for _, v := range d.Vectors {
+		reqs[0].Vectors, reqs[0].VectorEvery = append(reqs[0].Vectors, v.Name), (setup.Steps-1)/maxVectorReports+1
+	}
 	runs, err := r.All(ctx, reqs)
 	if err != nil {
 		return nil, err
 	}
-	res := &Result{Setup: setup}
+	res := &Result{Setup: setup, Vectors: runs[0].Vectors, VectorEvery: reqs[0].VectorEvery}
+	if d.External && len(d.Vectors) > 0 && runs[0].Outcome == model.EndedEarly {
+		// A run that ends early can be held at its last outputs, but not at its last vectors.
+		reqs[0].Vectors, reqs[0].VectorEvery = nil, 0
+		if runs[0], err = r.Run(ctx, reqs[0]); err != nil {
+			return nil, err
+		}
+	}
 	for s, run := range runs {
 		res.Runs = append(res.Runs, d.Record(reqs[s], run))
 		res.Series = append(res.Series, run.Series[:min(len(run.Series), len(setup.Outputs))])

@@ -22,7 +22,7 @@ const (
 
 // EndedEarly is the outcome of a run that gave fewer steps than it was asked for,
 // when the Spec does not say what that means.
-const EndedEarly model.Outcome = "ended early"
+const EndedEarly = model.EndedEarly
 
 // Hold, as a Spec's EarlyEnd, says that the simulator stops in a state that it
 // would never leave, so its last values stand for the remaining steps.
