@@ -21,19 +21,20 @@ const (
 // bruteForce times independent runs. The pilot's guess at the mean only sizes them.
 func (s *study) bruteForce(ctx context.Context, guess float64) (Escape, error) {
 	cutOff, runs := s.planRuns(guess)
-	batch := runs
-	if s.setup.Seeds == 0 {
-		affordable := s.left() / min(guess, float64(cutOff))
-		batch = max(int(min(float64(runs), affordable)/4), minBruteRuns)
-	}
 	var legs []leg
-	for len(legs) == 0 || len(legs) < runs && s.left() > 0 {
-		seeds := make([]uint64, min(batch, runs-len(legs)))
+	for before := s.left(); len(legs) < runs; {
+		batch := runs - len(legs)
+		if s.setup.Seeds == 0 {
+			// A quarter of what the budget seems to afford shows what the rest will cost.
+			if len(legs) == 0 {
+				batch = max(int(min(float64(runs), before/min(guess, float64(cutOff)))/4), minBruteRuns)
+			} else if batch = int(min(float64(batch), s.left()/(before-s.left()+1)*float64(len(legs)))); batch < 1 {
+				break
+			}
+		}
+		seeds := make([]uint64, batch)
 		for i := range seeds {
 			seeds[i] = model.ReplicateSeed(s.setup.Seed, len(legs)+i)
-		}
-		if s.setup.Seeds == 0 {
-			s.runner.Expect(min(runs-len(legs), 4*batch))
 		}
 		more, err := s.legs(ctx, seeds, cutOff, maxPaths-len(legs))
 		if err != nil {

@@ -51,7 +51,6 @@ func checkCoverage(t *testing.T, c coverageCase, studies int) {
 			covered++
 		}
 		if !e.Resolved {
-			t.Logf("%s, seed %d: %s", c.name, seed, e.Why)
 			continue
 		}
 		if top := e.Exits[0]; top.Low <= share && share <= top.High+1e-9 {

@@ -8,6 +8,7 @@ package escape
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -157,14 +158,14 @@ func Run(ctx context.Context, r *runner.Runner, setup model.Setup, settings Sett
 	if err := d.Check(setup); err != nil {
 		return nil, err
 	}
-	if err := settings.check(d); err != nil {
-		return nil, err
-	}
 	if len(settings.Thresholds) == 0 {
 		settings.Thresholds = d.Exits
 	}
 	if len(settings.Thresholds) == 0 {
 		return nil, fmt.Errorf("%s does not say what counts as an escape; give a threshold, as in --threshold '%s>1'. \"brink simulate\" shows the usual values", d.Name, setup.Outputs[0])
+	}
+	if err := settings.check(d); err != nil {
+		return nil, err
 	}
 	setup.Outputs = nil
 	for _, t := range settings.Thresholds {
@@ -224,7 +225,7 @@ func (s Settings) check(d model.Description) error {
 func (s Settings) points(d model.Description, setup model.Setup) (string, []model.Setup, error) {
 	if s.Parameter == "" {
 		if len(s.At) > 0 {
-			return "", nil, fmt.Errorf("values were given without their parameter; name it with --param")
+			return "", nil, errors.New("values were given without their parameter; name it with --param")
 		}
 		return changedParameter(d, setup.Values), []model.Setup{setup}, nil
 	}

@@ -18,7 +18,7 @@ import (
 // The estimate pools independent repeats, whose scatter gives the interval. Each
 // is large enough to be only mildly skewed.
 const (
-	minRepeats     = 16
+	minRepeats     = 20
 	minTrials      = 16
 	repeatVariance = 0.25 // relative, from the trials of one repeat
 	// ladderMargin is the factor by which the first pass may be wrong, for a few levels.
@@ -92,7 +92,8 @@ func (s *study) each(ctx context.Context, n int, task func(ctx context.Context, 
 func (s *study) repeat(ctx context.Context, sides []*side, e *Escape) error {
 	var repeats [][]tally // by repeat, then side
 	before, runsBefore := s.left(), s.runner.Done()
-	wanted := max(int(math.Ceil(repeatVariance/(s.precision*s.precision))), minRepeats)
+	// The states that trials start from, and the flux, add variance of their own.
+	wanted := max(int(math.Ceil(1.4*repeatVariance/(s.precision*s.precision))), minRepeats)
 	if s.setup.Seeds > 0 {
 		wanted = max(s.setup.Seeds, 2)
 	}
@@ -193,6 +194,7 @@ func (s *study) pool(sides []*side, repeats [][]tally) Escape {
 	e := Escape{Method: ForwardFlux, Runs: len(repeats), Resolved: true, CutOffTime: float64(s.trialSteps()), Quantiles: map[string]float64{}}
 	rates, shifts, stages := map[string]float64{}, map[string][]float64{}, map[string][]Stage{}
 	rate, shift := 0.0, make([]float64, len(repeats))
+	leastVariance := 0.0 // of one repeat's rate
 	for j, sd := range sides {
 		name := Name(sd.threshold)
 		reached, duration, last := make([]float64, len(sd.levels)), 0.0, len(sd.levels)-1
@@ -206,6 +208,11 @@ func (s *study) pool(sides []*side, repeats [][]tally) Escape {
 		rates[name], stages[name] = reached[last]/duration, sd.stages(reached, duration)
 		for _, r := range repeats {
 			shifts[name] = append(shifts[name], (r[j].reached[last]-rates[name]*r[j].duration)*n/duration)
+		}
+		for k, trials := range sd.trials() {
+			if reached[last] > 0 {
+				leastVariance += rates[name] * rates[name] * (reached[k]/reached[k+1] - 1) / float64(trials)
+			}
 		}
 		rate += rates[name]
 		floats.Add(shift, shifts[name])
@@ -223,7 +230,8 @@ func (s *study) pool(sides []*side, repeats [][]tally) Escape {
 		influence[i] = delay[i] + (settled[i]-staying*shift[i]/rate)/rate
 	}
 	e.Mean = stat.Mean(delay, nil) + staying/rate
-	e.SE = stat.StdDev(influence, nil) / math.Sqrt(n)
+	// Skewed repeats often scatter too little by chance, so the trials' binomial variance is a floor.
+	e.SE = max(stat.StdDev(influence, nil), staying*math.Sqrt(leastVariance)/(rate*rate)) / math.Sqrt(n)
 	factor := math.Exp(studentQuantile(n-1) * e.SE / e.Mean)
 	e.Low, e.High = e.Mean/factor, e.Mean*factor
 	for _, percent := range percentages {

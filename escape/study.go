@@ -187,7 +187,7 @@ func (s *study) read(req model.Request, run model.Run) leg {
 		l.stopped = true
 	case first >= 0:
 		l.exit = Name(s.Thresholds[first])
-	case slices.Contains([]model.Outcome{model.Crash, model.Timeout, model.NotFinite, model.NoSolution}, run.Outcome):
+	case slices.Contains([]model.Outcome{model.Crash, model.Timeout, model.NotFinite, model.NoSolution, model.EndedEarly}, run.Outcome):
 		l.failure = fmt.Sprintf("seed %d, %s: %s", req.Seed, run.Outcome, cmp.Or(run.Detail, "no cause given"))
 	case run.Outcome != model.OK:
 		l.exit, l.ended = string(run.Outcome), true

@@ -150,6 +150,7 @@ func (e *Escape) addTail(waits []Wait, times []float64, from float64) {
 	}
 	e.Mean += tail
 	e.SE, e.Low, e.High = meanInterval(e.Mean, influence)
+	e.Low /= 1 + tail/e.Mean/escapes // as for any count, allow for one more that came just too late
 }
 
 func (e *Escape) refuseToExtrapolate(times []float64) {

@@ -94,7 +94,7 @@ func (c chain) exact(x int) (mean, share float64) {
 	}
 	var solution mat.Dense
 	if err := solution.Solve(a, b); err != nil {
-		panic(err)
+		return math.Inf(1), math.NaN() // too rare for double precision
 	}
 	return solution.At(x-c.low-1, 0), solution.At(x-c.low-1, 1)
 }

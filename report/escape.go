@@ -43,6 +43,9 @@ func Escapes(d model.Description, res *escape.Result) Page {
 		for _, exit := range e.Exits {
 			if !slices.Contains(page.Keys, exit.Name) {
 				page.Keys = append(page.Keys, exit.Name)
+				if !slices.ContainsFunc(e.Thresholds, func(t model.Stop) bool { return escape.Name(t) == exit.Name }) {
+					page.Notes = append(page.Notes, fmt.Sprintf("A run that ends in %q before it meets a threshold counts as an escape.", exit.Name))
+				}
 			}
 		}
 	}
