@@ -88,6 +88,18 @@ func Behaviour(ctx context.Context, r *runner.Runner, setup model.Setup, sp spac
 	return res, nil
 }
 
+// BehaviourRuns is the least and the most runs that [Behaviour] makes with its
+// default settings and seeds.
+func BehaviourRuns(r *runner.Runner, setup model.Setup, sp space.Space) (least, most int) {
+	setup.Seeds = 0
+	s := newSurvey(r, setup, sp, DefaultStep)
+	looks, err := s.plan(0)
+	if err != nil {
+		return 0, 0
+	}
+	return s.cost(looks[0]), s.cost(looks[len(looks)-1])
+}
+
 // plan lists the numbers of seeds at which to look at the result.
 func (s *survey) plan(budget int) ([]int, error) {
 	least := cmp.Or(s.setup.Seeds, minSeeds)

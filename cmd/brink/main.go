@@ -50,6 +50,7 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(explainFlagError)
 	root.AddCommand(modelsCommand())
 	root.AddCommand(initCommand())
+	root.AddCommand(checkCommand())
 	root.AddCommand(simulateCommand())
 	root.AddCommand(sloppyCommand())
 	root.AddCommand(exploreCommand())

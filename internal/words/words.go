@@ -38,6 +38,18 @@ func Bytes(n int64) string {
 	return Number(size) + " " + units[0]
 }
 
+// Duration gives a time such as "12 ms" or "3.5 hours", to two significant digits.
+func Duration(seconds float64) string {
+	units := []struct {
+		name        string
+		size, until float64
+	}{{"µs", 1e-6, 1e-3}, {"ms", 1e-3, 1}, {"s", 1, 120}, {"minutes", 60, 7200}, {"hours", 3600, 172800}, {"days", 86400, 0}}
+	for len(units) > 1 && seconds >= units[0].until {
+		units = units[1:]
+	}
+	return Digits(seconds/units[0].size, 2) + " " + units[0].name
+}
+
 // Count gives "1 run" or "2 runs".
 func Count(n int, noun string) string {
 	if n == 1 {
