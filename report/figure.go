@@ -1,10 +1,6 @@
 package report
 
-import (
-	"slices"
-
-	"gonum.org/v1/gonum/floats"
-)
+import "github.com/brink/brink/behaviour"
 
 // Figure is a chart: layers of marks on two axes.
 type Figure struct {
@@ -17,6 +13,7 @@ type Figure struct {
 	Wide    bool    `json:"-"`               // a whole row, not half of one
 	Height  int     `json:"height,omitzero"` // in pixels; zero suits most figures
 	// Details are shown below the figure when a mark that opens one is clicked.
+	// One without layers is a heading for its own Details.
 	Details []Figure `json:"details,omitempty"`
 }
 
@@ -68,6 +65,10 @@ type Layer struct {
 	Dashed bool      `json:"dashed,omitzero"`
 	Faint  bool      `json:"faint,omitzero"`
 	Hollow bool      `json:"hollow,omitzero"`
+	Small  bool      `json:"small,omitzero"` // dots
+	Plain  bool      `json:"plain,omitzero"` // dark grey, though it has a name
+	// Backdrop marks lie behind others: boxes are paler, and the pointer ignores them.
+	Backdrop bool `json:"backdrop,omitzero"`
 }
 
 // maxLinePoints is about two points for each pixel of a figure's width.
@@ -76,18 +77,13 @@ const maxLinePoints = 1200
 // Series is a line through y at times 1·step, 2·step and so on. A long series
 // keeps the extremes of each stretch, so that no spike is lost.
 func Series(name string, y []float64, step float64) Layer {
-	line := Layer{Mark: Line, Name: name}
-	stretch := 1
-	if len(y) > maxLinePoints {
-		stretch = 2*len(y)/maxLinePoints + 1
-	}
-	for start := 0; start < len(y); start += stretch {
-		part := y[start:min(start+stretch, len(y))]
-		lo, hi := floats.MinIdx(part), floats.MaxIdx(part)
-		for _, i := range slices.Compact([]int{min(lo, hi), max(lo, hi)}) {
-			line.X = append(line.X, float64(start+i+1)*step)
-			line.Y = append(line.Y, part[i])
-		}
+	return sketchLine(name, behaviour.SketchOf(y, maxLinePoints), step)
+}
+
+func sketchLine(name string, sketch behaviour.Sketch, step float64) Layer {
+	line := Layer{Mark: Line, Name: name, Y: sketch.Values}
+	for _, t := range sketch.Steps {
+		line.X = append(line.X, float64(t)*step)
 	}
 	return line
 }

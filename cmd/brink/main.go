@@ -54,6 +54,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(simulateCommand())
 	root.AddCommand(sloppyCommand())
 	root.AddCommand(exploreCommand())
+	root.AddCommand(mapCommand())
 	root.AddCommand(replayCommand())
 	root.AddCommand(workerCommand())
 	root.AddCommand(cacheCommand())

@@ -66,12 +66,11 @@ func (f *sloppyFlags) check(cmd *cobra.Command) error {
 	switch {
 	case f.loss != sloppy.BehaviourLoss && f.loss != sloppy.PathLoss:
 		return suggest.Unknown("loss", f.loss, []string{sloppy.BehaviourLoss, sloppy.PathLoss})
-	case cmd.Flags().Changed("budget") && f.budget < 1:
-		return fmt.Errorf("--budget is %d; it is a number of runs, so at least 1", f.budget)
 	case !(f.tolerance > 0 && f.tolerance < 1):
 		return fmt.Errorf("--tolerance is %v; it must be above 0 and below 1", f.tolerance)
 	}
 	return cmp.Or(
+		checkBudget(cmd, f.budget),
 		onlyWith(cmd, f.loss == sloppy.PathLoss, "--loss path", "log-transform"),
 		onlyWith(cmd, f.loss == sloppy.BehaviourLoss, "--loss behaviour", "budget", "reduce"),
 		onlyWith(cmd, f.reduce, "--reduce", "tolerance"),

@@ -19,8 +19,9 @@ function colours(layers) {
   const names = [...new Set(layers.map((layer) => layer.name).filter(Boolean))];
   const ofKey = (name) => PALETTE[keys.indexOf(name) % PALETTE.length];
   const free = PALETTE.filter((colour) => !names.some((name) => ofKey(name) === colour));
+  const plain = new Set(layers.filter((layer) => layer.plain).map((layer) => layer.name));
   let next = 0;
-  return new Map(names.map((name) => [name, ofKey(name) ?? free[next++ % free.length] ?? INK]));
+  return new Map(names.map((name) => [name, plain.has(name) ? INK : ofKey(name) ?? free[next++ % free.length] ?? INK]));
 }
 
 function points(layer) {
@@ -33,14 +34,14 @@ function points(layer) {
 
 function mark(layer, data, named, clip) {
   const colour = layer.value ? "value" : named.get(layer.name) ?? INK;
-  const opacity = layer.faint ? 0.35 : 1;
+  const opacity = (layer.faint ? 0.35 : 1) * (layer.backdrop && layer.mark === "box" ? 0.42 : 1);
   const line = { clip, stroke: colour, strokeOpacity: opacity, strokeWidth: layer.faint ? 1 : 1.5, strokeDasharray: layer.dashed ? "5 4" : undefined };
   const area = layer.hollow ? { clip, stroke: colour, strokeOpacity: opacity } : { clip, fill: colour, fillOpacity: opacity };
   const at = { x: "x", y: "y" };
   const span = { x1: "x", y1: "y", x2: "x2", y2: "y2" };
   switch (layer.mark) {
     case "line": return Plot.line(data, { ...at, ...line });
-    case "dot": return Plot.dot(data, { ...at, ...area, clip: false, r: layer.faint || data.length > 400 ? 2.5 : 4 });
+    case "dot": return Plot.dot(data, { ...at, ...area, clip: false, r: layer.small || layer.faint || data.length > 400 ? 2.5 : 4 });
     case "text": return Plot.text(data, { ...at, text: "label", dy: -11, fill: colour, stroke: "white", strokeWidth: 3 });
     case "band": return Plot.areaY(data, { x: "x", y1: "y", y2: "y2", clip, fill: colour, fillOpacity: 0.2 });
     case "box": return Plot.rect(data, { ...span, ...area, shapeRendering: "crispEdges" });
@@ -56,7 +57,7 @@ function mark(layer, data, named, clip) {
 function hover(spec, data) {
   const middle = (axis, a, b) => (axis.log ? Math.sqrt(a * b) : (a + b) / 2);
   const targets = data
-    .filter((p) => ["line", "dot", "box", "arrow"].includes(p.layer.mark) && p.x != null && p.y != null)
+    .filter((p) => ["line", "dot", "box", "arrow"].includes(p.layer.mark) && !p.layer.backdrop && p.x != null && p.y != null)
     .map((p) => (p.layer.mark === "box" ? { ...p, x: middle(spec.x, p.x, p.x2), y: middle(spec.y, p.y, p.y2), end: p.y2 } : p));
   const reading = (axis, v) => `${axis.label ? axis.label + ": " : ""}${axis.names?.[Math.round(v)] ?? digits(5)(v)}`;
   const title = (p) => [
@@ -182,7 +183,12 @@ function show(host, spec) {
   holder.style.cursor = "pointer";
   holder.addEventListener("click", () => {
     const chosen = spec.details[holder.firstChild.value?.opens];
-    if (chosen) show(detail.html("").node(), chosen);
+    if (!chosen) return;
+    detail.html("");
+    if (chosen.layers.length > 0) return show(detail.node(), chosen);
+    detail.append("h3").text(chosen.title);
+    for (const part of chosen.details ?? []) show(detail.append("div").node(), part);
+    detail.node().scrollIntoView({ block: "nearest", behavior: "smooth" });
   });
 }
 
