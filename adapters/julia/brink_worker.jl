@@ -87,7 +87,8 @@ end
 number(x) = x isa String ? parse(Float64, x) : Float64(x)
 
 json(x::Integer) = string(x)
-json(x::AbstractFloat) = isfinite(x) ? string(x) : isnan(x) ? "\"NaN\"" : x > 0 ? "\"Infinity\"" : "\"-Infinity\""
+json(x::AbstractFloat) = string(x)
+json(x::Vector{Float64}) = "\"" * base64encode(htol.(x)) * "\"" # exact, and far quicker than digits
 json(x::Union{AbstractString,Symbol}) =
     "\"" * replace(string(x), r"[\x00-\x1f\"\\]" => c -> "\\u" * string(UInt32(c[1]), base = 16, pad = 4)) * "\""
 json(x::AbstractVector) = "[" * join(map(json, x), ",") * "]"

@@ -11,6 +11,7 @@ import json
 import math
 import os
 import pickle
+import struct
 import sys
 import traceback
 from dataclasses import dataclass
@@ -106,7 +107,9 @@ def serve(
                 "detail": f"{type(error).__name__}: {error}",
                 "failure": {"stderr": traceback.format_exc()},
             }
-        replies.write(json.dumps(reply, separators=(",", ":")) + "\n")
+        for name, values in reply.get("series", {}).items():
+            reply["series"][name] = _pack(values)
+        replies.write(json.dumps(reply) + "\n")
         replies.flush()
 
 
@@ -123,8 +126,7 @@ def _run(
         {**lift.get("outputs", {}), **lift.get("vectors", {})},
     )
     series: dict[str, list[float]] = {k: [] for k in message["outputs"]}
-    vectors: dict[str, list[list[float]]]
-    vectors = {k: [] for k in message.get("vectors", ())}
+    vectors: dict[str, list[str]] = {k: [] for k in message.get("vectors", ())}
     reply.update(series=series, vectors=vectors)
     every, stops = message.get("vector_every", 1), message.get("stop", ())
 
@@ -136,7 +138,7 @@ def _run(
             values.append(math.nan if value is None else float(value))
         if vectors and step % every == 0:
             for name, reports in vectors.items():
-                reports.append([float(x) for x in row[name]])
+                reports.append(_pack(row[name]))
         if stops and any(_met(s, series[s["output"]][-1]) for s in stops):
             break
     if message.get("keep_state"):
@@ -144,6 +146,11 @@ def _run(
             raise ValueError("with restarts=True, set request.state")
         saved = pickle.dumps(request.state)
         reply["state"] = base64.b64encode(saved).decode()
+
+
+def _pack(values: Sequence[float]) -> str:
+    """Little-endian doubles in base64: exact, and far quicker than digits."""
+    return base64.b64encode(struct.pack(f"<{len(values)}d", *values)).decode()
 
 
 def _is_number(value: Any) -> bool:

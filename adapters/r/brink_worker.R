@@ -21,7 +21,7 @@ brink_collapse <- function(detail = "") brink_outcome("collapse", detail)
 brink_serve <- function(simulate, outputs = character(), vectors = character(),
                         restarts = FALSE, lifts = character(), version = "") {
   send <- function(message) {
-    text <- jsonlite::toJSON(message, auto_unbox = TRUE, json_verbatim = TRUE)
+    text <- jsonlite::toJSON(message, auto_unbox = TRUE)
     # The first line break ends anything that compiled code has printed.
     writeLines(c("", enc2utf8(text)), useBytes = TRUE)
     flush(stdout())
@@ -62,15 +62,15 @@ brink_run <- function(simulate, message) {
   reply <- list(
     series = collect(wanted, function(name) {
       if (length(rows) > 0 && is.null(rows[[1]][[name]])) stop("the model has no output ", name)
-      brink_numbers(vapply(rows, function(row) as.numeric(row[[name]]), 0))
+      brink_pack(vapply(rows, function(row) as.numeric(row[[name]]), 0))
     }),
     vectors = collect(message[["vectors"]], function(name) {
-      lapply(rows[seq_along(rows) %% every == 0], function(row) brink_numbers(row[[name]]))
+      lapply(rows[seq_along(rows) %% every == 0], function(row) brink_pack(row[[name]]))
     })
   )
   if (isTRUE(message$keep_state)) {
     if (is.null(request$state)) stop("with restarts = TRUE, set request$state")
-    reply$state <- gsub("\n", "", jsonlite::base64_enc(serialize(request$state, NULL)))
+    reply$state <- brink_base64(serialize(request$state, NULL))
   }
   reply
 }
@@ -80,11 +80,7 @@ brink_met <- function(stop, row) {
   isTRUE(if (isTRUE(stop$below)) value <= as.numeric(stop$level) else value >= as.numeric(stop$level))
 }
 
-# jsonlite keeps only 15 digits, which would not read back exactly.
-brink_numbers <- function(x) {
-  text <- sprintf("%.17g", as.numeric(x))
-  text[is.na(x)] <- '"NaN"'
-  text[x %in% Inf] <- '"Infinity"'
-  text[x %in% -Inf] <- '"-Infinity"'
-  structure(paste0("[", paste(text, collapse = ","), "]"), class = "json")
-}
+# Little-endian doubles in base64: exact, and far quicker than digits.
+brink_pack <- function(x) brink_base64(writeBin(as.numeric(x), raw(), endian = "little"))
+
+brink_base64 <- function(bytes) gsub("\n", "", jsonlite::base64_enc(bytes), fixed = TRUE)

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -53,8 +52,17 @@ func (f *clusterFlags) open(cmd *cobra.Command, name string, opts catalog.Option
 	if err != nil {
 		return nil, fmt.Errorf("--launcher %s: %w; quote it as for a shell", f.launcher, err)
 	}
-	if err := checkBeforeQueueing(cmd.Context(), name, opts); err != nil {
+	notify := func(message string) { cmd.PrintErrln("brink:", message) }
+	// A slip in the name or the file should not wait in a queue to be found.
+	if catalog.IsStudy(name) {
+		if _, err := study.Read(name, opts.Encoding); err != nil {
+			return nil, err
+		}
+	} else if m, err := opts.Open(cmd.Context(), name); err != nil {
 		return nil, err
+	} else if isSolved(m) {
+		notify(name + " is solved from its equations, which takes no workers; --launcher is not used")
+		return m, nil
 	}
 	order := external.Order{Model: name, Encoding: opts.Encoding, CacheDir: opts.CacheDir}
 	if !slices.Contains(catalog.Names(), name) {
@@ -62,7 +70,6 @@ func (f *clusterFlags) open(cmd *cobra.Command, name string, opts catalog.Option
 			return nil, err
 		}
 	}
-	notify := func(message string) { fmt.Fprintln(cmd.ErrOrStderr(), "brink:", message) }
 	defer time.AfterFunc(5*time.Second, func() { notify("waiting for the first worker to start") }).Stop()
 	cluster, err := external.Launch(cmd.Context(), external.Pool{
 		Launcher: launcher, Relay: []string{ownProgram(launcher), "worker", "--relay"}, Order: order, Workers: workers, Notify: notify,
@@ -73,14 +80,10 @@ func (f *clusterFlags) open(cmd *cobra.Command, name string, opts catalog.Option
 	return cluster, nil
 }
 
-// checkBeforeQueueing finds a slip in the model's name or file without running it.
-func checkBeforeQueueing(ctx context.Context, name string, opts catalog.Options) (err error) {
-	if catalog.IsStudy(name) {
-		_, err = study.Read(name, opts.Encoding)
-	} else {
-		_, err = opts.Open(ctx, name)
-	}
-	return err
+// isSolved reports whether a model has exact methods, which workers do not carry.
+func isSolved(m model.Model) bool {
+	_, hasEquations := m.(model.WithEquations)
+	return hasEquations
 }
 
 // ownProgram is this program's path as the launcher must be given it. ssh hands

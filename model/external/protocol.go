@@ -44,6 +44,7 @@ type request struct {
 	Lift        *model.Coarse             `json:"lift,omitzero"`
 	Stop        []model.Stop              `json:"stop,omitempty"`
 	KeepState   bool                      `json:"keep_state,omitzero"`
+	Packed      bool                      `json:"packed,omitzero"` // the asker reads packed numbers
 }
 
 // reply is a model.Run on the wire.
@@ -59,124 +60,8 @@ type reply struct {
 	Fatal   string               `json:"fatal,omitempty"`
 	// Protocol is set only if the line is another process's greeting.
 	Protocol int `json:"protocol,omitzero"`
-}
 
-// column is a named series.
-type column struct {
-	name   string
-	values []float64
-}
-
-// seriesList is a JSON object of series that keeps their order.
-type seriesList []column
-
-func (s seriesList) MarshalJSONTo(enc *jsontext.Encoder) error {
-	err := enc.WriteToken(jsontext.BeginObject)
-	for _, c := range s {
-		if err == nil {
-			err = enc.WriteToken(jsontext.String(c.name))
-		}
-		if err == nil {
-			err = enc.WriteValue(numbers(c.values).text())
-		}
-	}
-	if err != nil {
-		return err
-	}
-	return enc.WriteToken(jsontext.EndObject)
-}
-
-func (s *seriesList) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
-	if token, err := dec.ReadToken(); err != nil || token.Kind() == 'n' {
-		return err
-	} else if token.Kind() != '{' {
-		return fmt.Errorf("it must be an object, as in %s", `{"x": [1, 2]}`)
-	}
-	for dec.PeekKind() != '}' {
-		token, err := dec.ReadToken()
-		if err != nil {
-			return err
-		}
-		if len(*s) == MaxOutputs {
-			return fmt.Errorf("it has more than %d outputs", MaxOutputs)
-		}
-		name := token.String()
-		var values numbers
-		if err := json.UnmarshalDecode(dec, &values); err != nil {
-			return err
-		}
-		*s = append(*s, column{name, values})
-	}
-	_, err := dec.ReadToken()
-	return err
-}
-
-// numbers is a JSON list of numbers, with strings for those that are not finite.
-type numbers []float64
-
-func (n numbers) MarshalJSON() ([]byte, error) { return n.text(), nil }
-
-func (n numbers) text() []byte {
-	text := append(make([]byte, 0, 2+20*len(n)), '[')
-	for i, x := range n {
-		if i > 0 {
-			text = append(text, ',')
-		}
-		text = appendNumber(text, x)
-	}
-	return append(text, ']')
-}
-
-// UnmarshalJSON is given valid JSON, so it need only split at commas.
-func (n *numbers) UnmarshalJSON(text []byte) error {
-	if text[0] != '[' {
-		return fmt.Errorf("%s is not a list of numbers", excerpt(text))
-	}
-	inner := bytes.TrimSpace(text[1 : len(text)-1])
-	if len(inner) == 0 {
-		return nil
-	}
-	*n = make(numbers, 0, bytes.Count(inner, []byte(","))+1)
-	for item := range bytes.SplitSeq(inner, []byte(",")) {
-		x, err := parseNumber(bytes.TrimSpace(item))
-		if err != nil {
-			return err
-		}
-		*n = append(*n, x)
-	}
-	return nil
-}
-
-func appendNumber(text []byte, x float64) []byte {
-	switch {
-	case math.IsNaN(x):
-		return append(text, `"NaN"`...)
-	case math.IsInf(x, 1):
-		return append(text, `"Infinity"`...)
-	case math.IsInf(x, -1):
-		return append(text, `"-Infinity"`...)
-	}
-	return strconv.AppendFloat(text, x, 'g', -1, 64)
-}
-
-func parseNumber(text []byte) (float64, error) {
-	switch string(text) {
-	case `"NaN"`, "null":
-		return math.NaN(), nil
-	case `"Infinity"`:
-		return math.Inf(1), nil
-	case `"-Infinity"`:
-		return math.Inf(-1), nil
-	case "true":
-		return 1, nil
-	case "false":
-		return 0, nil
-	}
-	x, err := strconv.ParseFloat(string(text), 64)
-	if err != nil && !math.IsInf(x, 0) {
-		return 0, fmt.Errorf("%s is not a number", excerpt(text))
-	}
-	return x, nil
+	packed bool // how to write its numbers
 }
 
 // wire spells single numbers as in lists, and lets an output be just its name.
@@ -198,8 +83,14 @@ var wire = json.JoinOptions(
 	)),
 )
 
+var packedWire = json.JoinOptions(wire, json.WithMarshalers(json.MarshalFunc(numbers.packed)))
+
 func encode(message any) ([]byte, error) {
-	line, err := json.Marshal(message, wire)
+	options := wire
+	if r, ok := message.(reply); ok && r.packed {
+		options = packedWire
+	}
+	line, err := json.Marshal(message, options)
 	return append(line, '\n'), err
 }
 
@@ -277,7 +168,7 @@ func newRequest(d model.Description, req model.Request) request {
 	return request{
 		Parameters: values, Seed: req.Seed, Structure: req.StructureSeed(), Steps: req.Steps, BurnIn: req.BurnIn,
 		Outputs: req.Outputs, Vectors: req.Vectors, VectorEvery: req.VectorEvery,
-		Start: req.Start, Lift: req.Lift, Stop: req.Stop, KeepState: req.KeepState,
+		Start: req.Start, Lift: req.Lift, Stop: req.Stop, KeepState: req.KeepState, Packed: true,
 	}
 }
 

@@ -17,7 +17,7 @@ func TestNumbersSurviveTheWire(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		values := rapid.SliceOf(rapid.OneOf(rapid.Float64(), rapid.SampledFrom([]float64{math.NaN(), math.Inf(1), math.Inf(-1)}))).Draw(t, "values")
 		name := rapid.String().Draw(t, "name")
-		line, _ := encode(reply{Series: seriesList{{name, values}}})
+		line, _ := encode(reply{Series: seriesList{{name, values}}, packed: rapid.Bool().Draw(t, "packed")})
 		got, err := decode[reply](line)
 		if err != nil || got.Series[0].name != name || !bytes.Equal(numbers(got.Series[0].values).text(), numbers(values).text()) {
 			t.Fatalf("%s gave %v, %v", line, got, err)
@@ -39,7 +39,7 @@ func TestOtherSpellingsOfNumbers(t *testing.T) {
 func TestRequestKeepsTypes(t *testing.T) {
 	d := model.Description{Parameters: []model.Parameter{{Name: "a"}, {Name: "n", Type: model.Integer}, {Name: "on", Type: model.Switch}}}
 	line, _ := encode(newRequest(d, model.Request{Values: []float64{2, 2e6, 1}, Seed: 7, Steps: 3}))
-	const want = `{"id":0,"parameters":{"a":2.0,"n":2000000,"on":true},"seed":7,"structure_seed":7,"steps":3,"burn_in":0,"outputs":[]}` + "\n"
+	const want = `{"id":0,"parameters":{"a":2.0,"n":2000000,"on":true},"seed":7,"structure_seed":7,"steps":3,"burn_in":0,"outputs":[],"packed":true}` + "\n"
 	if string(line) != want {
 		t.Errorf("got %s", line)
 	}
@@ -78,6 +78,7 @@ func TestPlaceholders(t *testing.T) {
 func FuzzProtocol(f *testing.F) {
 	f.Add([]byte(`{"id":1,"series":{"x":[1,NaN,"Infinity",4],"y":[1,2,3,4]},"vectors":{"v":[[1],[2]]},"state":"AA=="}`), uint8(0))
 	f.Add([]byte(`{"id":1,"outcome":"collapse","steps":2,"series":{"x":[1,9],"y":[1,2]},"failure":{"stderr":"x"}}`), uint8(7))
+	f.Add([]byte(`{"id":1,"series":{"x":"AAAAAAAA8D8AAAAAAADwPw==","y":"AAAAAAAA8D8AAAAAAADw\/w=="}}`), uint8(4))
 	f.Add([]byte(`{"protocol":1,"outputs":["x",{"name":"y"}],"parameters":[{"name":"a","value":1,"range":{"min":0,"max":"Infinity"}}]}`), uint8(1))
 	f.Add([]byte(`{"id":1,"parameters":{"a":2},"steps":3,"stop":[{"output":"x","level":1}],"lift":{"outputs":{"x":1}}}`), uint8(2))
 	served := model.Func{

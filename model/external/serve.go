@@ -81,7 +81,7 @@ func answer(ctx context.Context, m model.Model, d model.Description, line []byte
 	if err != nil {
 		return reply{ID: message.ID, Fatal: err.Error()}
 	}
-	r := reply{ID: message.ID, Outcome: run.Outcome, Detail: run.Detail, Steps: run.Steps, State: run.State, Failure: run.Failure}
+	r := reply{ID: message.ID, Outcome: run.Outcome, Detail: run.Detail, Steps: run.Steps, State: run.State, Failure: run.Failure, packed: message.Packed}
 	for k, values := range run.Series {
 		r.Series = append(r.Series, column{req.Outputs[k], values})
 	}
