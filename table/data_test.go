@@ -49,6 +49,7 @@ func TestSweeps(t *testing.T) {
 
 		{"t,a,x\n0,1,5\n0,2,7\n1,1,6\n1,2,8\n", SweepOptions{}, `line 3: the row has the same "t" as line 2`},
 		{"a,x\n1,5\n2,7\n", SweepOptions{}, "each row is a run of its own"},
+		{"run,t,a,x\n1,0,2,5\n1,1,,6\n", SweepOptions{}, `line 3: the run has no value of the parameter "a"`},
 		{"run,t,x\n1,0,5\n,1,6\n", SweepOptions{}, `line 3: the row has no "run"`},
 	} {
 		s, err := read(t, c.text).Sweep(c.opts)

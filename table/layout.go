@@ -51,6 +51,10 @@ func splitSample(sample []line, index int, separator byte) sampled {
 
 func hasCells(l line) bool { return len(bytes.Trim(l.text, " \t,;|\"")) > 0 && !isComment(l.text) }
 
+func occurs(separator byte, text []byte) bool {
+	return bytes.IndexByte(text, separator) >= 0 || separator == ' ' && bytes.IndexByte(text, '\t') >= 0
+}
+
 // findLayout works out the layout from the start of a table.
 func findLayout(sample []line, opts Options) (layout, *Error) {
 	if l, ok := behaviorSpaceLayout(sample); ok {
@@ -59,7 +63,10 @@ func findLayout(sample []line, opts Options) (layout, *Error) {
 	var l layout
 	var rows []sampled
 	best := 0.0
-	for _, separator := range separators {
+	for i, separator := range separators {
+		if i > 0 && !slices.ContainsFunc(sample, func(l line) bool { return occurs(separator, l.text) }) {
+			continue // every line would be one cell, as it is for any other that is absent
+		}
 		candidates, score := likelyRows(sample, separator)
 		if score > best || score == best && score > 0 && len(candidates[0].cells) > l.width {
 			best, rows, l = score, candidates, layout{separator: separator, width: len(candidates[0].cells)}
@@ -146,7 +153,7 @@ func (l *layout) findHeader(sample []line, rows []sampled, inComment bool) {
 			continue
 		}
 		s := splitSample(sample, i, l.separator)
-		if l.first = i; l.isRow(s, numeric) {
+		if l.first = i; l.isRow(s, numeric) && (above == nil || !areUnits(s.cells)) {
 			break
 		}
 		above = append(above, s)
@@ -188,6 +195,10 @@ func (l *layout) isRow(s sampled, numeric []bool) bool {
 // isFaultyRow tells a row with a bad or missing cell from a header or a title.
 func (l *layout) isFaultyRow(s sampled, above []sampled) bool {
 	underHeader := slices.ContainsFunc(above, func(h sampled) bool { return h.count(Text) == l.width && len(h.cells) == l.width })
+	fraction := func(cell []byte) bool { return readCell(cell).mark != 0 } // years may head columns
+	if len(s.cells) == l.width && 2*s.count(Text) <= l.width && slices.ContainsFunc(s.cells, fraction) {
+		return true
+	}
 	if s.kinds[0] == Text && s.count(Text) > s.count(Number) || s.count(Number) == 0 {
 		return false
 	}

@@ -7,46 +7,76 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/width"
 )
 
-var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
+// powersOfTen are those that a float holds exactly.
+var powersOfTen = [...]float64{
+	1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22,
+}
 
-// parsePlain reads a number as programs print it, with mark as its decimal mark.
-// Up to 15 digits and their power of ten are exact, so one division rounds
-// correctly (Clinger 1990); the standard library takes the rest.
+// scanNumber reads a number, as programs print it and with mark as its decimal mark,
+// from the start of text. Its length is zero if there is none. When the digits and
+// their power of ten are both exact, one operation rounds correctly (Clinger 1990);
+// the standard library takes the rest.
+func scanNumber(text []byte, mark byte) (x float64, length int) {
+	first := 0
+	if len(text) > 0 && text[0] == '-' {
+		first++
+	}
+	mantissa, end := scanDigits(text, first, 0)
+	digits, power := end-first, 0
+	if end < len(text) && text[end] == mark {
+		start := end + 1
+		mantissa, end = scanDigits(text, start, mantissa)
+		digits, power = digits+end-start, start-end
+	}
+	if digits == 0 {
+		return 0, 0
+	}
+	if end+1 < len(text) && text[end]|0x20 == 'e' {
+		start, sign := end+1, 1
+		switch text[start] {
+		case '-':
+			start, sign = start+1, -1
+		case '+':
+			start++
+		}
+		var exponent uint64
+		if exponent, end = scanDigits(text, start, 0); end == start || end > start+4 {
+			return 0, 0
+		}
+		power += sign * int(exponent)
+	}
+	switch x = float64(int64(mantissa)); {
+	case digits > 15 || max(power, -power) >= len(powersOfTen):
+		if x, err := strconv.ParseFloat(string(text[:end]), 64); err == nil {
+			return x, end
+		}
+		return 0, 0
+	case power < 0:
+		x /= powersOfTen[-power]
+	default:
+		x *= powersOfTen[power]
+	}
+	if first > 0 {
+		x = -x
+	}
+	return x, end
+}
+
+func scanDigits(text []byte, i int, value uint64) (uint64, int) {
+	for ; i < len(text) && text[i]-'0' <= 9; i++ {
+		value = value*10 + uint64(text[i]-'0')
+	}
+	return value, i
+}
+
+// parsePlain reads a cell that is nothing but such a number.
 func parsePlain(cell []byte, mark byte) (float64, bool) {
-	i, point, mantissa := 0, -1, uint64(0)
-	if len(cell) > 0 && cell[0] == '-' {
-		i++
-	}
-	first := i
-	for ; i < len(cell); i++ {
-		if digit := cell[i] - '0'; digit <= 9 {
-			mantissa = mantissa*10 + uint64(digit)
-		} else if cell[i] == mark && point < 0 {
-			point = i
-		} else {
-			break
-		}
-	}
-	digits, decimals := i-first, 0
-	if point >= 0 {
-		digits, decimals = digits-1, i-point-1
-	}
-	switch {
-	case digits == 0:
-		return 0, false
-	case i == len(cell) && digits < len(powersOfTen):
-		x := float64(mantissa) / powersOfTen[decimals]
-		if first > 0 {
-			x = -x
-		}
-		return x, true
-	case i < len(cell) && cell[i]|0x20 != 'e', point >= 0 && mark != '.':
-		return 0, false
-	}
-	x, err := strconv.ParseFloat(string(cell), 64)
-	return x, err == nil
+	x, length := scanNumber(cell, mark)
+	return x, length > 0 && length == len(cell)
 }
 
 // reading is what a cell says, before the table's decimal mark is known.
@@ -91,7 +121,7 @@ func readCell(cell []byte) reading {
 	case "-inf", "-infinity":
 		return reading{kind: Number, value: math.Inf(-1)}
 	}
-	return readSpelledOut(respell.Replace(text))
+	return readSpelledOut(respell.Replace(width.Narrow.String(text)))
 }
 
 // couldGroup reports whether a plain number's only mark could separate thousands.

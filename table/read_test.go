@@ -48,6 +48,7 @@ func TestSpellingsOfOneTable(t *testing.T) {
 		"bars":             "t|x\n1|0.5\n2|-1250\n",
 		"quoted":           "\"t\",\"x\"\n\"1\",\"0.5\"\n\"2\",\"-1,250\"\n",
 		"quoted decimals":  "t,x\n1,\"0,5\"\n2,\"-1 250,0\"\n",
+		"full width":       "t,x\n１,０．５\n2,-1250\n",
 		"fortran":          "t x\n1 5.0D-01\n+2 −1.25d+03\n",
 		"ending separator": "t,x\n1,0.5,\n2,-1250,\n",
 		"title":            "Results, run 7\nSeed,42\n\nt,x\n1,0.5\n2,-1250\n",
@@ -55,6 +56,7 @@ func TestSpellingsOfOneTable(t *testing.T) {
 		"chatter":          "rate = 3\nseed = 4\nsteps = 2\nt,x\n1,0.5\n2,-1250\nDone in 3 s\n",
 		"comments":         "# made \"today\nt,x\n# first\n1,0.5\n\n2,-1250\n",
 		"numpy":            "# t x\n1.0e+00 5.0e-01\n2.0e+00 -1.25e+03\n",
+		"no units":         "t,x\n-,-\n1,0.5\n2,-1250\n",
 		"units":            "t,x\n(s),(m)\n1,0.5\n2,-1250\n",
 	} {
 		got := show(Read(iotest.OneByteReader(strings.NewReader(text)), Options{}))
@@ -82,7 +84,6 @@ func TestReadsOrExplains(t *testing.T) {
 		{"who,x\n\"a,\n\"\"b\"\"\",1\nc,2\n", Options{}, `who=["a, \"b\"" "c"] x=[1 2]`},
 		{"time,1,2\n0.5,3,4\n0.6,5,6\n", Options{}, "time=[0.5 0.6] 1=[3 5] 2=[4 6]"},
 		{"caf\xe9\n1\n", Options{Encoding: "windows-1252"}, "café=[1]"},
-		{"a,b\n1,x\n2,3\n", Options{Only: []string{"A"}}, "a=[1 2] b=[]"},
 		{"x\n1,5\n2,25\n", Options{Decimal: ","}, "x=[1.5 2.25]"},
 		{"a\tb\n1,234\t5\n2\t0.5\n", Options{}, "a=[1234 2] b=[5 0.5]"},
 
@@ -92,17 +93,30 @@ func TestReadsOrExplains(t *testing.T) {
 		{"a\tb\n1,234\t5\n", Options{}, "line 2: the mark in 1,234 could start decimals"},
 		{"a;b\n0,5;1\n0.5;2\n", Options{}, `line 3: "0.5" in column "a" is not a number`},
 		{"a,b\n1,2\n2,oops\n", Options{}, `line 3: "oops" in column "b" is not a number`},
+		{"#DIV/0!,0.5\n1.5,2.5\n", Options{}, `line 1: "#DIV/0!" in column "1" is not a number`},
+		{"a,b\n1,oops\n2,3\n3,4\n", Options{}, `line 2: "oops" in column "b" is not a number`},
 		{"a,b\n1\n2,3\n4,5\n", Options{}, `line 2: the row "1" has fewer`},
 		{"a,b\n1,2\n3,4,5\n6,7\n", Options{}, "line 3: the row has 3 cells"},
 		{"a,b\n1,2\nWarning!\n3,4\n", Options{}, `line 3: "Warning!" stands between rows`},
 		{"a,b\n1,2\n3,4\nTotal,6\n", Options{}, `line 4: "Total" in column "a"`},
-		{"a,b\n1,2\n3,4\nTotal,6\n", Options{Only: []string{"b"}}, `line 4: "Total" in column "a"`},
-		{"a,b,c\n1,2\n3,4\n", Options{Only: []string{"a"}}, `line 1: there is no column "a": "a,b,c" is not a header`},
-		{"a,a\n1,2\n", Options{Only: []string{"a"}}, `columns 1 and 2 are both called "a"`},
-		{"rate,b\n1,2\n", Options{Only: []string{"rat"}}, `unknown column "rat"; did you mean "rate"?`},
 	} {
 		if got := show(Read(strings.NewReader(c.text), c.opts)); !strings.HasPrefix(got, c.want) {
 			t.Errorf("%q:\n got %s\nwant %s", c.text, got, c.want)
+		}
+	}
+}
+
+func TestFindingAColumn(t *testing.T) {
+	for _, c := range []struct{ text, name, want string }{
+		{"a,Rate\n1,2\n", "rate", "[2] <nil>"},
+		{"a,b\n1,2\n", "2", "[2] <nil>"},
+		{"a,b\n1,2\n3,oops\n", "a", "[1 3] <nil>"},
+		{"a,b,c\n1,2\n3,4\n", "a", `[] line 1: there is no column "a": "a,b,c" is not a header`},
+		{"a,a\n1,2\n", "a", `[] columns 1 and 2 are both called "a"`},
+		{"rate,b\n1,2\n", "rat", `[] unknown column "rat"; did you mean "rate"?`},
+	} {
+		if got := fmt.Sprint(read(t, c.text).Numbers(c.name)); !strings.HasPrefix(got, c.want) {
+			t.Errorf("%q: got %s", c.text, got)
 		}
 	}
 }

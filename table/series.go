@@ -162,20 +162,17 @@ func (s *Series) readTimes(t *Table, clock *Column, opts SeriesOptions) ([]float
 	return times, nil
 }
 
-// countRows leaves a gap at each empty row, since that is how a missing value looks
-// in a lone column, unless the whole table is double-spaced.
+// countRows leaves a gap at each row of empty cells, unless the whole table is double-spaced.
 func (s *Series) countRows(t *Table, step float64) []float64 {
-	times, position := make([]float64, t.Rows), 0
-	breaks := t.breaks
-	if 2*len(breaks) > t.Rows {
-		breaks = nil
-	}
+	times, skipped := make([]float64, t.Rows), 0
 	for row := range times {
-		if len(breaks) > 0 && breaks[0] == row {
-			position, breaks = position+t.Line(row)-t.Line(row-1)-1, breaks[1:]
+		if 2*len(t.blanks) <= t.Rows {
+			skipped += t.blanks[row]
 		}
-		times[row] = float64(position) * step
-		position++
+		times[row] = float64(row+skipped) * step
+	}
+	if skipped > 0 {
+		s.Notes = append(s.Notes, fmt.Sprintf("The table has %s, taken as time without a measurement.", words.Count(skipped, "empty row")))
 	}
 	return times
 }

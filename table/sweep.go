@@ -1,7 +1,6 @@
 package table
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -71,6 +70,10 @@ func (t *Table) Sweep(opts SweepOptions) (*Sweep, error) {
 	}
 	if len(parameters) == 0 {
 		parameters = settings
+	} else if len(outputs) == 0 {
+		for _, c := range slices.DeleteFunc(settings, func(c *Column) bool { return isConstant(c.Values) }) {
+			s.Notes = append(s.Notes, fmt.Sprintf("Column %q is left out: it changes only between runs, but is not named as a parameter.", c.Name))
+		}
 	}
 	if len(outputs) == 0 {
 		outputs = measures
@@ -111,10 +114,12 @@ func (t *Table) sortColumns(groups [][]int, reserved []*Column, parametersKnown 
 	for i := range t.Columns {
 		c := &t.Columns[i]
 		changes := func(rows []int) bool {
-			return slices.ContainsFunc(rows, func(row int) bool { return cmp.Compare(c.Values[row], c.Values[rows[0]]) != 0 })
+			return !isConstant(slices.DeleteFunc(gather(c.Values, rows), math.IsNaN))
 		}
 		switch {
 		case slices.Contains(reserved, c) || c.Kind == Empty || t.isRowLabel(i):
+		case c.Kind != Text && c.unread != nil:
+			measures = append(measures, c) // whose fault is reported unless outputs are named
 		case step >= 0 && i < step, step < 0 && !oneRowEach && !slices.ContainsFunc(groups, changes):
 			settings = append(settings, c)
 		default:

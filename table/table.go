@@ -19,7 +19,7 @@ import (
 
 // Limits on a table, far above real use.
 const (
-	MaxCells     = 40_000_000 // cells kept, of 8 bytes each
+	MaxCells     = 40_000_000 // of 8 bytes each
 	MaxColumns   = 100_000
 	MaxLineBytes = 4 << 20
 	MaxTextBytes = 256 << 20 // of distinct cells that are not numbers
@@ -39,10 +39,7 @@ type Options struct {
 	Decimal  string // "." or ","; empty works it out from the numbers
 	// Names are given to the first columns of a table that has no header.
 	// Columns without a name are called "1", "2" and so on.
-	Names []string
-	// Only lists the columns wanted, as [Table.Column] finds them; the others are
-	// not parsed or kept. Nil keeps all.
-	Only    []string
+	Names   []string
 	MaxRows int // more rows give ErrTooLarge; zero leaves only MaxCells
 }
 
@@ -56,9 +53,9 @@ type Table struct {
 	// files so, but from a program it can mean that the last number is cut short.
 	Unterminated bool
 
-	title  excerpt // the line above a table without a header
-	jumps  []jump  // rows that do not stand on the line after the row before
-	breaks []int   // rows that follow an empty row
+	title  excerpt     // the line above a table without a header
+	jumps  []jump      // rows that do not stand on the line after the row before
+	blanks map[int]int // how many rows of empty cells stand before a row
 }
 
 // Kind is what a column holds.
