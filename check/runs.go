@@ -47,7 +47,8 @@ func (c *checker) judgeSeeds(again [][][]float64) {
 	case c.model.Deterministic:
 		c.add(SeedsDiffer, Pass, nil, "The model is deterministic, as it declares.")
 	default:
-		c.add(SeedsDiffer, Caution, nil, "Every seed gives the same run. If the model has randomness, the seed does not reach it, and error bars will be too narrow.")
+		c.add(SeedsDiffer, Caution, nil, "Every seed gives the same run. If the model has randomness, the seed does not reach it, and error bars will be too narrow. "+
+			"If it has none, declaring deterministic = true under [model] saves runs.")
 	}
 }
 
