@@ -7,8 +7,10 @@ import (
 	"github.com/brink/brink/internal/suggest"
 	"github.com/brink/brink/model"
 	"github.com/brink/brink/model/epidemic"
+	"github.com/brink/brink/model/epidemic/meanfield"
 	"github.com/brink/brink/model/mark0"
 	"github.com/brink/brink/model/trader"
+	"github.com/brink/brink/model/trader/density"
 )
 
 // builtIn lists the built-in models in the order that users see them.
@@ -18,7 +20,9 @@ var builtIn = []struct {
 }{
 	{"mark0", mark0.New},
 	{"trader", func() model.Model { return trader.Model{} }},
+	{"trader-fp", func() model.Model { return density.Model{} }},
 	{"epidemic", func() model.Model { return epidemic.Model{} }},
+	{"epidemic-mf", func() model.Model { return meanfield.Model{} }},
 }
 
 // Names lists the built-in models.

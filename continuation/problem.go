@@ -202,7 +202,7 @@ func (s *system) exponents(y []float64, jac *mat.Dense) (rates []complex128, err
 		}
 		rates, err = MapExponents(step, cmp.Or(s.TimeStep, 1))
 	default:
-		rates, err = eigenvalues(jac.Slice(0, n, 0, n))
+		rates, err = FlowExponents(jac.Slice(0, n, 0, n))
 	}
 	slices.SortFunc(rates, func(a, b complex128) int {
 		return cmp.Or(cmp.Compare(real(b), real(a)), cmp.Compare(imag(b), imag(a)))
@@ -213,7 +213,7 @@ func (s *system) exponents(y []float64, jac *mat.Dense) (rates []complex128, err
 // MapExponents returns the growth rates, per unit of time, under a linear map
 // that takes timeStep: the logarithms of its eigenvalues over timeStep.
 func MapExponents(step mat.Matrix, timeStep float64) ([]complex128, error) {
-	rates, err := eigenvalues(step)
+	rates, err := FlowExponents(step)
 	for i, m := range rates {
 		// A direction that vanishes in one step still gets a finite rate.
 		rates[i] = complex(math.Log(max(cmplx.Abs(m), 1e-300))/timeStep, cmplx.Phase(m)/timeStep)
@@ -221,7 +221,8 @@ func MapExponents(step mat.Matrix, timeStep float64) ([]complex128, error) {
 	return rates, err
 }
 
-func eigenvalues(a mat.Matrix) ([]complex128, error) {
+// FlowExponents returns the growth rates under a linear flow: its eigenvalues.
+func FlowExponents(a mat.Matrix) ([]complex128, error) {
 	var eigen mat.Eigen
 	if sum := mat.Sum(a); math.IsNaN(sum) || math.IsInf(sum, 0) || !eigen.Factorize(a, mat.EigenNone) {
 		return nil, errors.New("the eigenvalues of the Jacobian could not be computed")

@@ -47,7 +47,7 @@ var description = model.Description{
 }
 
 // The model's own start is near the endemic state at the default parameters.
-const startInfected, startRecovered = 0.40, 0.42
+const StartInfected, StartRecovered = 0.40, 0.42
 
 // Describe implements [model.Model].
 func (Model) Describe() model.Description { return description }
@@ -61,7 +61,12 @@ func parametersOf(v []float64) parameters {
 	return parameters{lambda: v[0], mu: v[1], steepness: v[2], capacity: v[3], epsilon: v[4], degree: v[5], nodes: int(v[6])}
 }
 
-// recovery is the chance of recovering in a step, at an infected fraction.
+// Recovery is the chance of recovering in a step, at an infected fraction. It
+// reads only the values that the mean-field equations share.
+func Recovery(values []float64, infected float64) float64 {
+	return parameters{mu: values[1], steepness: values[2], capacity: values[3]}.recovery(infected)
+}
+
 func (p parameters) recovery(infected float64) float64 {
 	return p.mu / (1 + math.Exp(p.steepness*(infected-p.capacity)))
 }
@@ -103,7 +108,7 @@ func (Model) Run(ctx context.Context, req model.Request) (model.Run, error) {
 
 func start(p parameters, req model.Request) (*population, error) {
 	pop := newPopulation(p.nodes, req.StructureSeed())
-	infected, recovered := startInfected, startRecovered
+	infected, recovered := StartInfected, StartRecovered
 	if req.Start != nil {
 		if err := pop.decode(req.Start); err != nil || req.Lift == nil {
 			return pop, err

@@ -114,6 +114,12 @@ func start(p parameters, req model.Request) (*market, error) {
 	return m, nil
 }
 
+// RanAway names the side whose news rate is past return, or is empty. It reads
+// only the values before the number of agents, which the density equation shares.
+func RanAway(values []float64, good, bad float64) string {
+	return parametersOf(values).runaway(good, bad)
+}
+
 // runaway names the side whose news rate is past return, or is empty.
 func (p parameters) runaway(good, bad float64) string {
 	switch {
