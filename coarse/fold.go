@@ -1,0 +1,205 @@
+package coarse
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/brink/brink/continuation"
+)
+
+// Estimate is the evidence for one equation-free fold. Lengths of time are in steps.
+type Estimate struct {
+	Coordinate string  `json:"coordinate"` // the output that served as the slow variable
+	Window     float64 `json:"window"`     // the distance in it either side of the fold that was used
+	Healing    int     `json:"healing_steps"`
+	BurstSteps int     `json:"burst_steps"`
+	Bursts     int     `json:"bursts"`
+	Systems    int     `json:"systems"`
+	// Error is the standard error, which includes differences between systems.
+	Error float64 `json:"standard_error"`
+	// Allowance is how far more healing and a richer drift move the fold, beyond
+	// their noise. It is added to each side of the interval.
+	Allowance float64 `json:"allowance"`
+	HalfWidth float64 `json:"half_width"`
+	// Ladder shows the fold under other healing times.
+	Ladder []Rung `json:"ladder"`
+}
+
+// Rung is the fold as the same bursts give it under one healing time.
+type Rung struct {
+	Healing   int     `json:"healing_steps"`
+	Parameter float64 `json:"parameter"`
+	Error     float64 `json:"standard_error"`
+}
+
+// significant is the number of standard errors at which a change of method counts
+// as having moved the fold. It is high because every round looks again.
+const significant = 3
+
+// reading is what a set of bursts says about a fold.
+type reading struct {
+	sums  moments
+	drift drift
+	fold  jackknife
+	bend  jackknife // of the branch across the window
+	// How the fold moves with half the healing, twice the healing and a richer drift.
+	sooner, later, richer jackknife
+}
+
+func (m *march) foldIn(w window, f fit) jackknife {
+	return f.measure(func(d drift) float64 { _, q := d.fold(m.heading); return w.p + w.breadth*q })
+}
+
+func (m *march) foldAfter(w window, bursts []burst, healing int) jackknife {
+	groups := m.groups(32)
+	return m.foldIn(w, w.moments(bursts, healing, foldTerms, groups).fit(foldTerms, groups))
+}
+
+func (m *march) read(w window, bursts []burst, healing int) reading {
+	groups := m.groups(32)
+	sums := w.moments(bursts, healing, allTerms, groups)
+	f := sums.fit(foldTerms, groups)
+	r := reading{sums: sums, drift: f[0], fold: m.foldIn(w, f)}
+	r.bend = f.measure(func(d drift) float64 { return d.balance(0.5) + d.balance(-0.5) - 2*d.balance(0) })
+	if r.fold.known() {
+		r.sooner = r.fold.minus(m.foldAfter(w, bursts, healing/2))
+		r.later = r.fold.minus(m.foldAfter(w, bursts, 2*healing))
+		r.richer = r.fold.minus(m.foldIn(w, sums.fit(allTerms, groups)))
+	}
+	return r
+}
+
+func (r reading) allowance() float64 { return math.Hypot(r.later.excess(), r.richer.excess()) }
+
+// margin is the half-width of a 95% interval.
+func margin(j jackknife) float64 {
+	return distuv.StudentsT{Sigma: 1, Nu: float64(len(j) - 2)}.Quantile(0.975) * j.err()
+}
+
+// locate adds bursts about a fold until its interval is narrow enough or the
+// budget is spent. It doubles the healing time while that moves the fold, and
+// narrows the window while a richer drift does.
+func (m *march) locate(ctx context.Context, t aim) (fold aim, e Estimate, ok bool, err error) {
+	tolerance, failed := m.Settings.Tolerance, m.failed
+	var bursts []burst
+	spent, explore := 0, true
+	for n := MinBudget / 2; n > 0; n = min(n, m.Settings.Budget-spent) {
+		fresh, err := m.fire(ctx, t, n, explore)
+		if err != nil {
+			return t, e, false, err
+		}
+		for i := range fresh {
+			fresh[i].outputs = nil
+		}
+		bursts, spent = append(bursts, fresh...), spent+n
+		w := t.window()
+		r := m.read(w, bursts, t.healing)
+		n, ok, explore = len(bursts), false, true
+		if !r.fold.known() || !r.bend.exceeds(4, 0) { // noise alone makes shallow bumps
+			continue
+		}
+		u := m.centre(&t, w, r.drift)
+		unhealed := r.sooner.exceeds(significant, tolerance/2) || r.later.exceeds(significant, tolerance/8)
+		if unhealed && spent < m.Settings.Budget && t.healing < m.longestHealing() {
+			t.healing, bursts, n = 2*t.healing, nil, MinBudget/2
+			m.centre(&t, w, r.drift)
+			continue
+		}
+		if r.later.exceeds(significant, tolerance) {
+			continue // still moving, with no way to heal for longer
+		}
+		fold, e, ok = t, m.estimate(w, r, t.healing, len(bursts)), true
+		explore = math.Abs(u) > 0.3
+		if r.richer.exceeds(significant, tolerance/4) && spent < m.Settings.Budget {
+			t.height *= 0.7
+			m.centre(&t, w, r.drift)
+			explore, n = true, max(n/2, MinBudget/2)
+			continue
+		}
+		// Differences between systems do not shrink with more bursts.
+		excess := (margin(r.fold) + r.allowance()) / max(tolerance, e.HalfWidth/3)
+		if explore || len(bursts) < MinBudget {
+			continue
+		}
+		if excess <= 1 {
+			break
+		}
+		n = int(float64(len(bursts)) * clamp(excess*excess-1, 0.15, 1))
+	}
+	// Bursts that fail are lost to the estimate, which then favours the survivors.
+	if ok = ok && m.failed-failed <= spent/20; ok {
+		e.Ladder = m.ladder(fold.window(), bursts, e.Healing)
+	}
+	return fold, e, ok, nil
+}
+
+// centre aims at the fold of the drift d, and returns where that lies in the window.
+func (m *march) centre(t *aim, w window, d drift) (u float64) {
+	const h = 0.25
+	u, q := d.fold(m.heading)
+	t.y, t.p, t.slope = w.y+w.height*u, w.p+w.breadth*q, 0
+	t.bend = w.breadth * (d.balance(u+h) + d.balance(u-h) - 2*q) / (2 * h * h * w.height * w.height)
+	t.redither(0, (d.at(u, q+1)-d.at(u, q))/w.breadth*w.height/t.height, m.width()/8)
+	t.dither = min(t.dither, math.Abs(t.bend)*t.height*t.height)
+	return u
+}
+
+func (m *march) estimate(w window, r reading, healing, bursts int) Estimate {
+	e := Estimate{
+		Coordinate: m.setup.Outputs[m.coordinate], Window: w.height,
+		Healing: healing, BurstSteps: healings*healing + 1, Bursts: bursts, Systems: len(m.libraries),
+		Error: r.fold.err(), Allowance: r.allowance(), HalfWidth: margin(r.fold) + r.allowance(),
+	}
+	if e.Systems > 1 {
+		if between := m.foldIn(w, r.sums.fit(foldTerms, e.Systems)); between.known() {
+			e.Error, e.HalfWidth = between.err(), margin(between)+e.Allowance
+		}
+	}
+	return e
+}
+
+// ladder reads the fold under a range of healing times. It also finds the
+// shortest that is as good as the rest to a branch's accuracy, which then serves
+// the march: there bursts are shorter, and their errors less diluted.
+func (m *march) ladder(w window, bursts []burst, healing int) (rungs []Rung) {
+	centre := func(bursts []burst, steps int) jackknife {
+		f := w.moments(bursts, steps, levelTerms, m.groups(32)).fit(levelTerms, m.groups(32))
+		return f.measure(func(d drift) float64 { return w.breadth * d.balance(0) })
+	}
+	healed := centre(bursts, healing)
+	m.needed = minHealing
+	for _, steps := range []int{healing / 16, healing / 8, healing / 4, healing / 2, healing, 2 * healing} {
+		if steps == 0 {
+			continue
+		}
+		if fold := m.foldAfter(w, bursts, steps); fold.known() {
+			rungs = append(rungs, Rung{Healing: steps, Parameter: fold.value(), Error: fold.err()})
+		}
+		if steps >= healing {
+			continue
+		}
+		short := slices.Clone(bursts)
+		for i, b := range short {
+			short[i].y = b.y[:min(len(b.y), healings*steps+1)]
+		}
+		if centre(short, steps).minus(healed).exceeds(significant, m.width()/200) {
+			m.needed = min(2*steps, healing)
+		}
+	}
+	return rungs
+}
+
+func (m *march) report(p float64, outputs map[string]float64, e Estimate) {
+	m.Folds = append(m.Folds, continuation.Bifurcation{Kind: continuation.Fold, Parameter: p, Low: p - e.HalfWidth, High: p + e.HalfWidth, Outputs: outputs})
+	m.Estimates = append(m.Estimates, e)
+	if e.HalfWidth > m.Settings.Tolerance {
+		remedy := "A larger budget would narrow it."
+		if e.Systems > 1 {
+			remedy = "More seeds would narrow it, since it includes the differences between systems."
+		}
+		m.note("The interval of the fold at %.4g is wider than the tolerance of ±%.2g. %s", p, m.Settings.Tolerance, remedy)
+	}
+}
