@@ -58,6 +58,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(replayCommand())
 	root.AddCommand(workerCommand())
 	root.AddCommand(cacheCommand())
+	root.AddCommand(continueCommand())
 	root.AddCommand(escapeCommand())
 	root.AddCommand(versionCommand())
 	return root
