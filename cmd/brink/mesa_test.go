@@ -15,6 +15,7 @@ import (
 var mesaExamples = map[string]*strings.Replacer{
 	"schelling": strings.NewReplacer(),
 	"virus":     strings.NewReplacer("Schelling", "VirusOnNetwork"),
+	"epstein":   strings.NewReplacer("Schelling", "EpsteinCivilViolence"),
 	"wolf_sheep": strings.NewReplacer(
 		"Schelling as Model", "WolfSheep as Model\nfrom mesa.experimental.devs import ABMSimulator",
 		"seed=request.seed", "seed=request.seed, simulator=ABMSimulator()",

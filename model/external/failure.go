@@ -175,8 +175,22 @@ func (m *Model) failsEveryTime(outcome model.Outcome, detail string, f *model.Fa
 	switch {
 	case m.spec.Command != nil && (strings.Contains(said, "no such file") || strings.Contains(said, "no module named")):
 		return fmt.Errorf("%w\nEach run starts in an empty folder. List the files that it reads there in depends, under [model]", err)
-	case strings.Contains(said, "integer") || strings.Contains(said, "int()"):
-		return fmt.Errorf("%w\nA parameter that must be whole needs type = \"integer\"", err)
+	case strings.Contains(said, "integer") || strings.Contains(said, "int()") || strings.Contains(said, "'float' object"):
+		return fmt.Errorf("%w\nA parameter that must be whole needs type = \"integer\"%s", err, wholeReals(m.description))
 	}
 	return err
+}
+
+// wholeReals ends a sentence with the real parameters whose values are whole, if any are.
+func wholeReals(d model.Description) string {
+	var names []string
+	for _, p := range d.Parameters {
+		if !p.Discrete() && p.Value == math.Round(p.Value) {
+			names = append(names, p.Name)
+		}
+	}
+	if names == nil {
+		return ""
+	}
+	return "; that could be " + shorten(strings.Join(names, " or "))
 }
