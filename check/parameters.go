@@ -37,7 +37,7 @@ func (c *checker) judgeParameters() {
 		}
 	}
 	if stretches != nil {
-		c.add(Steps, Caution, c.responding(Stepped), "A run stays exactly the same when %s, though other moves change it. "+
+		c.add(Steps, Caution, c.responding(Stepped), "For some seed, the run stays exactly the same when %s, though other moves change it. "+
 			"The response comes in steps, or too few digits are printed; a derivative needs a move wider than a step.", someOf(stretches))
 	}
 	if rough := c.responding(Rough); rough != nil {

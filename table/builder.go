@@ -121,6 +121,11 @@ func (b *builder) readAnyLine(l line) (isRow bool, err error) {
 			b.row[i] = b.readSlowly(i, l.number)
 		}
 	}
+	if b.decimals.mark == 0 && b.decimals.stuck() {
+		if err := b.decimals.finish(b.Table, b.separator); err != nil {
+			return false, err
+		}
+	}
 	if b.textBytes > MaxTextBytes {
 		return false, b.errorf(l.number, "%w: it holds more than %d MB of words", ErrTooLarge, MaxTextBytes>>20)
 	}

@@ -36,7 +36,7 @@ func parseDate(layout, text string) (time.Time, bool) {
 }
 
 func isDate(text string) bool {
-	if len(text) < 6 || len(text) > 40 || !strings.ContainsAny(text, "0123456789") {
+	if len(text) < 6 || len(text) > 40 || !strings.ContainsAny(text, "0123456789") || !strings.ContainsAny(text, "-/. ") {
 		return false
 	}
 	// Spare rows split at the wrong separator the trial of every layout.

@@ -11,13 +11,24 @@ type decimals struct {
 	points, commas []place // cells such as 1.234 and 1,234, read as decimals for now
 }
 
+// After this many cells that read two ways, the usual mark is taken as settled. A
+// later cell that shows otherwise is then an error.
+const enoughTwoWay = 1000
+
+func usualMark(separator byte) byte {
+	if separator == ';' {
+		return ','
+	}
+	return '.'
+}
+
 // settle returns a cell's value, or false if its mark contradicts the table's.
 func (d *decimals) settle(r reading, at place, separator byte) (float64, bool) {
 	switch {
 	case r.mark == 0 || r.mark == d.mark:
 	case d.mark != 0:
 		return asThousands(r.value), r.twoWays
-	case !r.twoWays:
+	case !r.twoWays, len(d.points)+len(d.commas) >= enoughTwoWay && r.mark == usualMark(separator):
 		d.mark = r.mark
 	case r.mark == '.' && separator == ',' && len(d.commas) == 0:
 		d.mark = '.' // where commas separate cells, no one groups thousands with points
@@ -29,12 +40,14 @@ func (d *decimals) settle(r reading, at place, separator byte) (float64, bool) {
 	return r.value, true
 }
 
+// stuck reports whether so many cells await the mark that reading should end.
+func (d *decimals) stuck() bool { return len(d.points)+len(d.commas) > 1000*enoughTwoWay }
+
 // finish corrects the cells that were read before the mark was settled.
 func (d *decimals) finish(t *Table, separator byte) error {
 	if d.mark == 0 {
-		// Semicolons go with decimal commas, and other separators with points.
 		unusual, mark := d.commas, ","
-		if separator == ';' {
+		if usualMark(separator) == ',' {
 			unusual, mark = d.points, "."
 		}
 		if len(unusual) == 0 {

@@ -160,7 +160,8 @@ func (l *layout) findHeader(sample []line, rows []sampled, inComment bool) {
 	}
 	// Whatever stands between the header and the first clean row is a faulty row,
 	// which reading will report.
-	for len(above) > 0 && l.isFaultyRow(above[len(above)-1], above[:len(above)-1]) {
+	header := slices.IndexFunc(above, func(s sampled) bool { return len(s.cells) == l.width && s.count(Text) == l.width })
+	for len(above) > 0 && l.isFaultyRow(above[len(above)-1], header >= 0) {
 		l.first, above = above[len(above)-1].index, above[:len(above)-1]
 	}
 	if n := len(above); n > 1 && len(above[n-2].cells) == l.width && areUnits(above[n-1].cells) {
@@ -193,8 +194,7 @@ func (l *layout) isRow(s sampled, numeric []bool) bool {
 }
 
 // isFaultyRow tells a row with a bad or missing cell from a header or a title.
-func (l *layout) isFaultyRow(s sampled, above []sampled) bool {
-	underHeader := slices.ContainsFunc(above, func(h sampled) bool { return h.count(Text) == l.width && len(h.cells) == l.width })
+func (l *layout) isFaultyRow(s sampled, underHeader bool) bool {
 	fraction := func(cell []byte) bool { return readCell(cell).mark != 0 } // years may head columns
 	if len(s.cells) == l.width && 2*s.count(Text) <= l.width && slices.ContainsFunc(s.cells, fraction) {
 		return true

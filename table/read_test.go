@@ -91,6 +91,7 @@ func TestReadsOrExplains(t *testing.T) {
 		{"a\x00,\x00b\x00", Options{}, "line 1: this is not text"},
 		{"x\n1,5\n2,25\n", Options{}, "line 2: this could be two columns, or one with a decimal comma"},
 		{"a\tb\n1,234\t5\n", Options{}, "line 2: the mark in 1,234 could start decimals"},
+		{"a;b\n" + strings.Repeat("1,500;2,500\n", 600) + "0.5;1\n", Options{}, `line 602: "0.5" in column "a" is not a number`},
 		{"a;b\n0,5;1\n0.5;2\n", Options{}, `line 3: "0.5" in column "a" is not a number`},
 		{"a,b\n1,2\n2,oops\n", Options{}, `line 3: "oops" in column "b" is not a number`},
 		{"#DIV/0!,0.5\n1.5,2.5\n", Options{}, `line 1: "#DIV/0!" in column "1" is not a number`},
