@@ -12,33 +12,47 @@ import (
 	"github.com/brink/brink/internal/ridge"
 )
 
-// jumpShare is the part of the step between two classes that must be left after
-// the smooth effect of the parameters is taken out.
-const jumpShare = 0.4
+// What a step must amount to, once the smooth effect of the parameters is taken out.
+const (
+	jumpShare     = 0.4  // of the difference between the classes beside it
+	leastJump     = 0.05 // of the whole range
+	leastGain     = 0.05 // of the variance that was unexplained without it
+	slightPenalty = 1e-6 // only keeps a regression solvable
+)
 
 // byJumps cuts runs where a feature has a gap or a valley. A grid or a steered
-// search makes those too, so a cut stays only if the step across it is larger
+// search makes those too, so a cut is taken only if the step across it is larger
 // than blur and is not just the parameters' smooth effect.
 func (s scale) byJumps(members []Observation, feature, blur func(behaviour.Profile) float64) (func(Observation) int, int) {
 	values, blurs := s.values(members, feature), s.values(members, blur)
-	cuts := candidateCuts(values)
-	if len(cuts) == 0 {
+	candidates := candidateCuts(values)
+	if len(candidates) == 0 {
 		return nil, 0
 	}
-	inputs, target := bestTrend(members, values)
-	for len(cuts) > 0 {
-		strengths := jumpStrengths(inputs, target, values, cuts)
-		levels, widths := medians(values, values, cuts), medians(blurs, values, cuts)
-		for j := range cuts {
+	trends := trendsOf(members, values)
+	var cuts []float64
+	for len(cuts) < maxGroups {
+		var best []float64
+		smooth, least := bestTrend(trends, values, cuts)
+		least *= 1 - leastGain
+		for _, cut := range candidates {
+			j, taken := slices.BinarySearch(cuts, cut)
+			if taken {
+				continue
+			}
+			tried := slices.Insert(slices.Clone(cuts), j, cut)
+			levels, widths := medians(values, values, tried), medians(blurs, values, tried)
 			if levels[j+1]-levels[j] <= max(widths[j], widths[j+1]) {
-				strengths[j] = math.Inf(-1)
+				continue
+			}
+			if fit := smooth.with(values, tried); fit.Unexplained < least && smooth.jumps(fit, values, tried, j) {
+				best, least = tried, fit.Unexplained
 			}
 		}
-		weakest := floats.MinIdx(strengths)
-		if strengths[weakest] >= jumpShare {
+		if best == nil {
 			break
 		}
-		cuts = slices.Delete(cuts, weakest, weakest+1)
+		cuts = best
 	}
 	return func(o Observation) int { return sort.SearchFloat64s(cuts, feature(o.Profiles[s.output])) }, len(cuts) + 1
 }
@@ -57,24 +71,31 @@ func medians(y, values, cuts []float64) []float64 {
 	return out
 }
 
-// bestTrend picks the smooth model that explains values best: they and the
-// parameters may each enter as they are or as logarithms.
-func bestTrend(members []Observation, values []float64) (inputs [][]float64, target []float64) {
+// trend is a linear model of a feature, or of a rising function of it.
+type trend struct {
+	inputs [][]float64 // by run
+	target []float64
+}
+
+// trendsOf lists the smooth models to try. Values may enter as they are, as
+// logarithms or as reciprocals, and the parameters in the first two ways.
+func trendsOf(members []Observation, values []float64) []trend {
 	var plain, logged [][]float64 // by parameter
 	for _, name := range slices.Sorted(maps.Keys(members[0].Parameters)) {
 		column := make([]float64, len(members))
 		for i, o := range members {
 			column[i] = o.Parameters[name]
 		}
-		if floats.Min(column) < floats.Max(column) {
+		// A parameter with only two values cannot show that its effect is smooth.
+		if lo, hi := floats.Min(column), floats.Max(column); slices.ContainsFunc(column, func(v float64) bool { return lo < v && v < hi }) {
 			plain, logged = append(plain, column), append(logged, logarithms(column))
 		}
 	}
 	// With few runs any step can be fitted, so a trend is no evidence against it.
 	if len(plain) == 0 || len(members) < len(plain)+4 {
-		return make([][]float64, len(members)), values
+		return []trend{{make([][]float64, len(members)), values}}
 	}
-	least := math.Inf(1)
+	var trends []trend
 	for _, columns := range [][][]float64{plain, logged} {
 		rows := make([][]float64, len(members))
 		for _, column := range columns {
@@ -82,46 +103,56 @@ func bestTrend(members []Observation, values []float64) (inputs [][]float64, tar
 				rows[i] = append(rows[i], v)
 			}
 		}
-		design := ridge.New(rows, slightPenalty)
-		for _, y := range [][]float64{values, logarithms(values)} {
-			if left := design.Fit(y).Unexplained; left < least || inputs == nil {
-				least, inputs, target = left, rows, y
-			}
+		for _, y := range [][]float64{values, logarithms(values), ofOneSign(values, func(v float64) float64 { return -1 / v })} {
+			trends = append(trends, trend{rows, y})
 		}
 	}
-	return inputs, target
+	return trends
 }
 
-// slightPenalty only keeps a regression solvable.
-const slightPenalty = 1e-6
+// bestTrend picks the trend that leaves least unexplained, given the cuts so far.
+func bestTrend(trends []trend, values, cuts []float64) (best trend, unexplained float64) {
+	best, unexplained = trends[0], 1
+	for _, t := range trends {
+		if left := t.with(values, cuts).Unexplained; left < unexplained {
+			best, unexplained = t, left
+		}
+	}
+	return best, unexplained
+}
 
-// logarithms of values, rising with them, if they are all of one sign; else values.
+// with fits the trend and a step at each cut. The steps are the first slopes.
+func (t trend) with(values, cuts []float64) ridge.Fit {
+	rows := make([][]float64, len(values))
+	for i, v := range values {
+		rows[i] = make([]float64, len(cuts)+1, len(cuts)+1+len(t.inputs[i])) // the spare column keeps a row from being empty
+		for passed := range sort.SearchFloat64s(cuts, v) {
+			rows[i][passed] = 1
+		}
+		rows[i] = append(rows[i], t.inputs[i]...)
+	}
+	return ridge.New(rows, slightPenalty).Fit(t.target)
+}
+
+// jumps reports whether the step at cut j is large enough to part two regimes.
+func (t trend) jumps(fit ridge.Fit, values, cuts []float64, j int) bool {
+	levels := medians(t.target, values, cuts)
+	return fit.Slopes[j] >= max(jumpShare*(levels[j+1]-levels[j]), leastJump*(floats.Max(t.target)-floats.Min(t.target)))
+}
+
+// logarithms rise with values.
 func logarithms(values []float64) []float64 {
+	return ofOneSign(values, func(v float64) float64 { return math.Copysign(1, v) * math.Log(math.Abs(v)) })
+}
+
+// ofOneSign applies f to values if they all have one sign, and else returns them.
+func ofOneSign(values []float64, f func(float64) float64) []float64 {
 	if floats.Min(values) <= 0 && floats.Max(values) >= 0 {
 		return values
 	}
-	logs := make([]float64, len(values))
+	mapped := make([]float64, len(values))
 	for i, v := range values {
-		logs[i] = math.Copysign(1, v) * math.Log(math.Abs(v))
+		mapped[i] = f(v)
 	}
-	return logs
-}
-
-// jumpStrengths fits target to the inputs plus a step at each cut, and gives each
-// fitted step as a share of the whole difference between the classes beside it.
-func jumpStrengths(inputs [][]float64, target, values, cuts []float64) []float64 {
-	rows := make([][]float64, len(values))
-	for i, v := range values {
-		rows[i] = make([]float64, len(cuts), len(cuts)+len(inputs[i]))
-		for j := range sort.SearchFloat64s(cuts, v) {
-			rows[i][j] = 1
-		}
-		rows[i] = append(rows[i], inputs[i]...)
-	}
-	strengths := ridge.New(rows, slightPenalty).Fit(target).Slopes[:len(cuts)]
-	levels := medians(target, values, cuts)
-	for j := range strengths {
-		strengths[j] /= levels[j+1] - levels[j]
-	}
-	return strengths
+	return mapped
 }

@@ -37,15 +37,9 @@ func withProfiles(observations []Observation) []Observation {
 
 // of describes a regime and picks its most typical member.
 func (p portrait) of(name string, members []Observation) (description string, example int) {
-	var parts []string
-	for _, rule := range p.description.Rules {
-		if rule.Name == name && rule.Meaning != "" && parts == nil {
-			parts = append(parts, rule.Meaning)
-		}
-	}
 	measured := withProfiles(members)
 	if len(measured) == 0 {
-		return strings.Join(append(parts, describeEnding(name, members)), ": "), 0
+		return describeEnding(name, members), 0
 	}
 	typical := make([]behaviour.Profile, len(p.scales))
 	for k, s := range p.scales {
@@ -53,7 +47,7 @@ func (p portrait) of(name string, members []Observation) (description string, ex
 	}
 	var phrases []string
 	for _, k := range p.telling(typical) {
-		phrases = append(phrases, p.scales[k].phrase(p.outputs[k], measured, typical[k]))
+		phrases = append(phrases, p.scales[k].phrase(p.outputs[k], measured, typical[k], p.stepLength))
 	}
 	nearest := math.Inf(1)
 	for i, o := range members {
@@ -68,11 +62,11 @@ func (p portrait) of(name string, members []Observation) (description string, ex
 			nearest, example = distance, i
 		}
 	}
-	return strings.Join(append(parts, strings.Join(phrases, "; ")), ": "), example
+	return strings.Join(phrases, "; "), example
 }
 
 func describeEnding(name string, members []Observation) string {
-	if name == EndedEarly {
+	if name == EndedEarly && members[0].Detail == "" {
 		return "the run stops by itself within the burn-in"
 	}
 	if members[0].Detail == "" {
@@ -109,14 +103,14 @@ func (s scale) distance(a, b behaviour.Profile) float64 {
 }
 
 // phrase reads like "unemployment near 0.29, steady".
-func (s scale) phrase(output string, members []Observation, typical behaviour.Profile) string {
+func (s scale) phrase(output string, members []Observation, typical behaviour.Profile, stepLength float64) string {
 	where := fmt.Sprintf("%s near %s", output, words.Digits(typical.Mean, 2))
 	if lo, hi := s.quantile(members, 0.1, level), s.quantile(members, 0.9, level); hi-lo > max(s.width/5, typical.SD) {
 		where = fmt.Sprintf("%s from %s to %s", output, words.Digits(lo, 2), words.Digits(hi, 2))
 	} else if math.Abs(typical.Mean) < typical.SD/10 {
 		where = output + " near 0"
 	}
-	period := words.Digits(typical.Period, 2)
+	period := words.Digits(typical.Period*stepLength, 2)
 	switch class := s.shapeOf(typical); {
 	case class == exploding:
 		return where + ", far beyond the other runs"
@@ -132,6 +126,8 @@ func (s scale) phrase(output string, members []Observation, typical behaviour.Pr
 		return where + ", still falling"
 	case typical.Bimodality > 5.0/9 && typical.Memory > 5:
 		return where + ", switching between levels"
+	case typical.SD < math.Abs(typical.Mean)/10:
+		return where + ", steady" // the swings are large only beside the other runs'
 	}
 	return fmt.Sprintf("%s, irregular swings of about ±%s", where, words.Digits(typical.SD, 2))
 }

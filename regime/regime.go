@@ -47,6 +47,7 @@ type Regime struct {
 type Set struct {
 	description model.Description
 	outputs     []string
+	stepLength  float64
 	root        *group
 }
 
@@ -63,7 +64,7 @@ type splitter func(members []Observation) (choose func(Observation) int, n int)
 
 // Find groups the observations that no rule or outcome names.
 func Find(d model.Description, setup model.Setup, observations []Observation) *Set {
-	s := &Set{description: d, outputs: setup.Outputs, root: &group{}}
+	s := &Set{description: d, outputs: setup.Outputs, stepLength: d.StepLength(setup.Values), root: &group{}}
 	for _, o := range observations {
 		if o.Regime == "" && o.Profiles != nil {
 			s.root.members = append(s.root.members, o)

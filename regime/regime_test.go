@@ -1,0 +1,138 @@
+package regime
+
+import (
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/brink/brink/behaviour"
+	"github.com/brink/brink/model"
+)
+
+// world gives the value at step t of a run with parameters a and b, both from 0 to 1.
+type world func(a, b, t, previous float64, rng *rand.Rand) float64
+
+var described = model.Description{Outputs: []model.Output{{Name: "y"}}}
+
+// observe makes n runs, with parameters drawn by design.
+func observe(w world, n int, seed uint64, design func(*rand.Rand) float64) []Observation {
+	rng := rand.New(rand.NewPCG(seed, 5))
+	var all []Observation
+	for range n {
+		a, b, y := design(rng), design(rng), make([]float64, 400)
+		for t := 1; t < len(y); t++ {
+			y[t] = w(a, b, float64(t), y[t-1], rng)
+		}
+		record := model.Record{Outcome: model.OK, Parameters: map[string]float64{"a": a, "b": b}}
+		all = append(all, Observation{record, []behaviour.Profile{behaviour.Of(y[100:])}})
+	}
+	return all
+}
+
+var designs = map[string]func(*rand.Rand) float64{
+	"uniform": (*rand.Rand).Float64,
+	"grid":    func(rng *rand.Rand) float64 { return float64(rng.IntN(4)) / 3 },
+	"edges":   func(rng *rand.Rand) float64 { return min(max(0.5+0.6*rng.NormFloat64(), 0), 1) },
+}
+
+func regimesOf(observations []Observation) []Regime {
+	return Find(described, described.Setup(), observations).Describe(observations)
+}
+
+func TestOneRegimeGivesOneGroup(t *testing.T) {
+	for name, w := range map[string]world{
+		"level": func(a, b, _, _ float64, rng *rand.Rand) float64 { return 5*a + b + 0.05*rng.NormFloat64() },
+		"decades": func(a, b, _, _ float64, rng *rand.Rand) float64 {
+			return math.Exp(6*a-b) * (1 + 0.05*rng.NormFloat64())
+		},
+		"noise":    func(a, b, _, y float64, rng *rand.Rand) float64 { return 0.9*b*y + math.Exp(3*a)*rng.NormFloat64() },
+		"skewed":   func(a, _, _, _ float64, rng *rand.Rand) float64 { return math.Exp(2*a) * rng.ExpFloat64() },
+		"relaxing": func(a, b, _, y float64, rng *rand.Rand) float64 { return (0.3+0.6*b)*y + 1 + a + 0.1*rng.NormFloat64() },
+		"cycles": func(a, b, t, _ float64, rng *rand.Rand) float64 {
+			return math.Exp(2*a)*math.Sin(t*(0.2+0.3*b)) + 0.05*rng.NormFloat64()
+		},
+		"constant":    func(_, _, _, _ float64, _ *rand.Rand) float64 { return 0.1 },
+		"no effect":   func(_, _, _, _ float64, rng *rand.Rand) float64 { return 3 + rng.Float64() },
+		"random walk": func(a, _, _, y float64, rng *rand.Rand) float64 { return y + (1+a)*rng.NormFloat64() },
+	} {
+		for layout, design := range designs {
+			for seed, n := range []int{30, 150} {
+				if found := regimesOf(observe(w, n, uint64(seed), design)); len(found) != 1 {
+					t.Errorf("%s, %d runs, %s: %+v", name, n, layout, found)
+				}
+			}
+		}
+	}
+}
+
+func TestKnownRegimesAreFoundAndDescribed(t *testing.T) {
+	step := func(a float64) float64 { return math.Floor(a + 0.45) }
+	for name, c := range map[string]struct {
+		w    world
+		want []string
+	}{
+		"jump on a slope": {
+			func(a, b, _, _ float64, rng *rand.Rand) float64 {
+				return 1 + 3*step(a) + 0.5*b + 0.02*rng.NormFloat64()
+			},
+			[]string{"y near 1.", "y near 4."}},
+		"cycles": {
+			func(a, _, t, _ float64, rng *rand.Rand) float64 {
+				return 2 + step(a)*math.Sin(2*math.Pi*t/30) + 0.02*rng.NormFloat64()
+			},
+			[]string{"y near 2, steady", "y near 2, large cycles, period about 30"}},
+		"two periods": {
+			func(a, _, t, _ float64, _ *rand.Rand) float64 { return math.Sin(2 * math.Pi * t / (10 + 20*step(a))) },
+			[]string{"period about 10", "period about 30"}},
+		"chaos": {
+			func(a, _, _, y float64, _ *rand.Rand) float64 { return (2.8+1.15*step(a))*y*(1-y) + 1e-3 },
+			[]string{"y near 0.64, steady", "irregular swings"}},
+		"explosion": {
+			func(a, _, _, y float64, rng *rand.Rand) float64 {
+				return (0.5+0.6*step(a-0.4))*y + 1 + 0.1*rng.NormFloat64()
+			},
+			[]string{"y near 2, steady", "far beyond"}},
+	} {
+		for layout, design := range designs {
+			if layout != "uniform" && name == "explosion" {
+				continue
+			}
+			found := regimesOf(observe(c.w, 100, 1, design))
+			var all string
+			for _, r := range found {
+				all += r.Description + "\n"
+			}
+			for _, want := range c.want {
+				if len(found) != len(c.want) || !strings.Contains(all, want) {
+					t.Errorf("%s, %s: want %q among\n%s", name, layout, want, all)
+				}
+			}
+		}
+	}
+}
+
+func TestOneRunIsEnoughForARareRegime(t *testing.T) {
+	level := func(to float64) world {
+		return func(a, _, _, _ float64, rng *rand.Rand) float64 { return to + a + 0.01*rng.NormFloat64() }
+	}
+	found := regimesOf(append(observe(level(1), 80, 1, designs["uniform"]), observe(level(4), 1, 2, designs["uniform"])...))
+	if len(found) != 2 || found[1].Runs != 1 || found[1].Example != 80 {
+		t.Errorf("%+v", found)
+	}
+}
+
+func TestRulesAndOutcomesComeFirst(t *testing.T) {
+	all := observe(func(_, _, _, _ float64, _ *rand.Rand) float64 { return 1 }, 5, 1, designs["uniform"])
+	all[1].Regime = "A"
+	all[2] = Observation{Record: model.Record{Outcome: model.Collapse, Regime: "collapse"}}
+	all[3].Profiles = nil
+	d := described
+	d.Rules = []model.Rule{{Name: "A"}}
+	set := Find(d, d.Setup(), all)
+	for i, want := range []string{"B", "A", "collapse", EndedEarly, "B"} {
+		if got := set.Name(all[i]); got != want {
+			t.Errorf("run %d is in %q, want %q", i, got, want)
+		}
+	}
+}
