@@ -12,7 +12,7 @@ import (
 type group windows.Handle
 
 func (g group) kill()      { _ = windows.TerminateJobObject(windows.Handle(g), 1) }
-func (g group) killAll() { g.kill() }
+func (g group) killAll()   { g.kill() }
 func (g group) terminate() { g.kill() }
 
 type guard struct{}
