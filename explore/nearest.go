@@ -1,8 +1,8 @@
 package explore
 
 import (
+	"cmp"
 	"context"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -51,56 +51,57 @@ func (s *search) locateRegimes() {
 	}
 }
 
-// approach pulls each regime's nearest run towards the user's values. It tries
-// straight in, and turned towards the direction that best tells the regime from
-// the runs about it; it grows bolder with each gain and more careful with each miss.
+// approach pulls each regime's nearest run towards the user's values, by turns
+// straight in and along the regime's edge. The straight pull grows bolder after a
+// hit and more careful after a miss.
 func (s *search) approach(ctx context.Context) error {
 	home, boldness := s.home(), map[string]float64{}
 	for s.pointsLeft() > 0 {
-		names, before := s.nearestRuns()
+		names, nearest := s.nearestRuns()
 		names = slices.DeleteFunc(names, func(name string) bool { return name == home })
 		if len(names) == 0 {
 			return s.fill(ctx) // nothing to approach, so look on
 		}
 		var points [][]float64
-		for try := 0; try < 2 || len(points)*s.Setup.Seeds < s.Batch; try++ {
-			for _, name := range names {
-				if boldness[name] == 0 {
-					boldness[name] = 0.3
-				}
-				points = append(points, s.space.Values(s.closer(name, before[name], boldness[name], try > 0)))
-			}
+		for _, name := range names {
+			x := slices.Clone(s.Coordinates[nearest[name]])
+			boldness[name] = cmp.Or(boldness[name], 0.2)
+			floats.Scale(1-boldness[name], x)
+			points = append(points, s.space.Values(x))
 		}
+		for i := 0; i < 2*len(names) || len(points)*s.Setup.Seeds < s.Batch; i++ {
+			name := names[i%len(names)]
+			points = append(points, s.space.Values(s.slide(name, nearest[name])))
+		}
+		first := len(s.observations)
 		if err := s.visit(ctx, points[:min(len(points), s.pointsLeft())]); err != nil {
 			return err
 		}
-		_, after := s.nearestRuns()
-		for _, name := range names {
-			if after[name] != before[name] {
+		for i, name := range names {
+			if run := first + i*s.Setup.Seeds; run < len(s.observations) && s.regimes.Name(s.observations[run]) == name {
 				boldness[name] = min(1.3*boldness[name], 0.5)
 			} else {
-				boldness[name] = max(0.55*boldness[name], 0.01)
+				boldness[name] = max(boldness[name]/2, 0.02)
 			}
 		}
 	}
 	return nil
 }
 
-// closer proposes a point nearer the origin than the given run of a regime.
-func (s *search) closer(name string, run int, boldness float64, turned bool) []float64 {
-	x := slices.Clone(s.Coordinates[run])
-	distance := floats.Norm(x, 2)
-	if turned && distance > 0 {
-		normal := s.normal(name, run)
-		if norm := floats.Norm(normal, 2); norm > 0 {
-			floats.AddScaled(x, (0.2+1.5*s.rng.Float64())*math.Sqrt(boldness)*distance/norm, normal)
-		}
-		for j := range x {
-			x[j] += s.rng.NormFloat64() * 0.3 * boldness * distance / math.Sqrt(float64(len(x)))
-		}
-		floats.Scale(distance/floats.Norm(x, 2), x)
+// slide moves from a run of a regime along its edge, taken as flat, towards the
+// edge's point that is nearest the origin. Each coordinate goes its own share of
+// the way, since the edge's normal is known only roughly.
+func (s *search) slide(name string, run int) []float64 {
+	x, normal := slices.Clone(s.Coordinates[run]), s.normal(name, run)
+	square := floats.Dot(normal, normal)
+	if square == 0 {
+		return x
 	}
-	floats.Scale(1-boldness*(0.5+s.rng.Float64()), x)
+	height, reach := floats.Dot(x, normal)/square, s.rng.Float64()
+	for j := range x {
+		x[j] += min(2*reach*s.rng.Float64(), 1) * (height*normal[j] - x[j])
+	}
+	floats.AddScaled(x, height-floats.Dot(x, normal)/square, normal)
 	return x
 }
 

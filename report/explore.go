@@ -18,7 +18,7 @@ import (
 func Exploration(d model.Description, res *explore.Result) Page {
 	page := Page{
 		Title:    "Regimes of " + d.Name,
-		Answer:   explorationAnswer(res),
+		Answer:   explorationAnswer(d, res),
 		Keys:     regimeKeys(d, res),
 		Sections: []Section{regimeSection(res)},
 		Data:     []result.Table{result.Runs(res.Runs, space.Space{Axes: res.Axes}.Names(), res.Setup.Outputs), regimeData(res)},
@@ -50,13 +50,13 @@ func regimeKeys(d model.Description, res *explore.Result) []string {
 	return keys
 }
 
-func explorationAnswer(res *explore.Result) []string {
+func explorationAnswer(d model.Description, res *explore.Result) []string {
 	how := map[explore.Method]string{
 		explore.Guided: "A guided search", explore.Walk: "The walk", explore.LHS: "A Latin hypercube", explore.Sobol: "Sobol sampling", explore.Data: "The sweep",
 	}[res.Method]
 	answer := []string{fmt.Sprintf("%s of %s in %s found %s:", how, words.Count(len(res.Runs), "run"), words.Count(len(res.Axes), "parameter"), words.Count(len(res.Regimes), "regime"))}
 	for _, r := range res.Regimes {
-		answer = append(answer, fmt.Sprintf("• %s (%s, first at run %d): %s.", r.Name, words.Count(r.Runs, "run"), r.First+1, r.Description))
+		answer = append(answer, fmt.Sprintf("• %s, %s: %s.", regimeName(d, r.Name), words.Count(r.Runs, "run"), r.Description))
 	}
 	if res.Home == "" {
 		return answer

@@ -91,7 +91,7 @@ func parameterFigure(res *explore.Result) Figure {
 		view = plane{Axis{Label: "direction 1"}, Axis{Label: "direction 2"}, func(x []float64) (float64, float64) {
 			return floats.Dot(x, s.Eigenvectors[0]), floats.Dot(x, s.Eigenvectors[1])
 		}}
-		f.Caption = fmt.Sprintf("Seen along the two stiffest directions: %s; and %s.", combination(s.Parameters, s.Eigenvectors[0]), combination(s.Parameters, s.Eigenvectors[1]))
+		f.Caption = fmt.Sprintf("Seen along the two stiffest directions (1: %s; 2: %s).", combination(s.Parameters, s.Eigenvectors[0]), combination(s.Parameters, s.Eigenvectors[1]))
 	case len(res.Axes) > 2:
 		view = widestPlane(res)
 		f.Caption = fmt.Sprintf("Seen along the two of the %d parameters that moved most.", len(res.Axes))

@@ -2,6 +2,7 @@ package sloppy
 
 import (
 	"math"
+	"math/rand/v2"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -21,10 +22,12 @@ func Regress(parameters []string, points, features [][]float64) *Spectrum {
 	if n < max(2*p, p+jackknifeGroups) || len(features) == 0 {
 		return nil
 	}
+	// Runs of a grid come in a pattern, which groups must not follow.
+	shuffled := rand.New(rand.NewPCG(1, 1)).Perm(n)
 	without := func(group int) *mat.SymDense {
 		var rows [][]float64
 		for i, x := range points {
-			if i%jackknifeGroups != group {
+			if shuffled[i]%jackknifeGroups != group {
 				rows = append(rows, x)
 			}
 		}
@@ -32,7 +35,7 @@ func Regress(parameters []string, points, features [][]float64) *Spectrum {
 		for _, feature := range features {
 			var y []float64
 			for i, v := range feature {
-				if i%jackknifeGroups != group {
+				if shuffled[i]%jackknifeGroups != group {
 					y = append(y, v)
 				}
 			}

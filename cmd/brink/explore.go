@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/brink/brink/catalog"
 	"github.com/brink/brink/explore"
 	"github.com/brink/brink/report"
 )
@@ -15,6 +16,7 @@ func exploreCommand() *cobra.Command {
 	var (
 		flags    analysisFlags
 		where    spaceFlags
+		data     sweepFlags
 		method   string
 		settings explore.Settings
 	)
@@ -40,6 +42,12 @@ func exploreCommand() *cobra.Command {
 					"walk-steps", "starts", "most-likely", "both-ways", "stride", "min-step", "max-step", "delta", "log-transform"),
 				positive(cmd, "budget", "batch", "within", "walk-steps", "starts", "stride", "min-step", "max-step", "delta"),
 			); err != nil {
+				return err
+			}
+			if catalog.IsData(args[0]) {
+				return data.explore(cmd, args[0], &flags, settings.Space.Vary)
+			}
+			if err := onlyWith(cmd, false, "a table of runs", "run-column", "time-column", "decimal"); err != nil {
 				return err
 			}
 			return flags.analyse(cmd, args[0], func(ctx context.Context, s *session) (findings, error) {
@@ -68,5 +76,6 @@ func exploreCommand() *cobra.Command {
 	f.Float64Var(&walk.MinStep, "min-step", walk.MinStep, "walk: shortest step")
 	f.Float64Var(&walk.MaxStep, "max-step", walk.MaxStep, "walk: longest step")
 	registerPathFlags(f, &walk.Path)
+	data.register(f)
 	return cmd
 }

@@ -4,7 +4,7 @@
 // Okabe and Ito's colours, then Tol's: both are safe for colour-blind readers.
 const PALETTE = ["#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#332288", "#999933", "#882255", "#777777", "#44aa99", "#ddcc77"];
 const INK = "#3b4654";
-const FONT = "system-ui, 'Segoe UI', 'Liberation Sans', sans-serif";
+const FONT = "-apple-system, 'Segoe UI', Roboto, 'Liberation Sans', sans-serif";
 const CHARACTER = 6.6; // pixels, roughly, at the figures' font size
 const keys = JSON.parse(document.getElementById("keys").textContent);
 
