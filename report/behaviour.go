@@ -61,7 +61,11 @@ func (p *Page) addJumps(jumps []sloppy.Jump) {
 	}
 	table := Table{Columns: []string{"parameter", "between", "and", "what happens"}}
 	for i, j := range jumps {
-		what := "behaviour changes abruptly, by " + words.Percent(j.Size) + " of the output's size"
+		size := words.Percent(j.Size) + " of"
+		if j.Size >= 2 {
+			size = words.Digits(j.Size, 2) + " times"
+		}
+		what := fmt.Sprintf("in %d of %s behaviour changes abruptly, by %s the output's size", j.Runs, words.Count(j.Tried, "seed"), size)
 		if j.Cause != sloppy.AbruptChange {
 			what = fmt.Sprintf("%d of %s ended in %q", j.Runs, words.Count(j.Tried, "run"), j.Cause)
 		}

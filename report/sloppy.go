@@ -43,6 +43,9 @@ func Sloppy(d model.Description, res *sloppy.Result) Page {
 
 func spectrumAnswer(res *sloppy.Result) []string {
 	if res.Eigenvalues[0] <= 0 {
+		if res.Behaviour != nil && len(res.Behaviour.Jumps) > 0 {
+			return []string{"Apart from jumps, no parameter that was varied has a measurable effect at this point."}
+		}
 		return []string{"No parameter that was varied has a measurable effect on " + words.List(res.Setup.Outputs) + " at this point."}
 	}
 	stiffest := combination(res.Parameters, res.Eigenvectors[0])
@@ -86,5 +89,5 @@ func coordinates(axes []space.Axis) string {
 }
 
 func lostSeeds(res *sloppy.Result) string {
-	return fmt.Sprintf("Left out: %d of %d seeds, whose runs here or on both sides of a parameter did not end well.", res.Setup.Seeds-res.Seeds, res.Setup.Seeds)
+	return fmt.Sprintf("Left out: %d of %d seeds, whose runs here or on both sides of a parameter jumped or did not end well.", res.Setup.Seeds-res.Seeds, res.Setup.Seeds)
 }

@@ -57,6 +57,12 @@ func spectrumFigure(s sloppy.Spectrum) Figure {
 		X:       Axis{Label: "direction", Names: ranks(len(s.Eigenvalues))},
 		Y:       Axis{Label: "λ / λ₁", Log: true},
 	}
+	floor := math.Inf(1) // where a bar that reaches 0 ends
+	for _, value := range slices.Concat(s.Eigenvalues, s.Low, s.High) {
+		if value > 0 {
+			floor = min(floor, value/3)
+		}
+	}
 	for k, value := range s.Eigenvalues {
 		dots, x := &unresolved, float64(k)
 		if k < s.Resolved {
@@ -66,11 +72,11 @@ func spectrumFigure(s sloppy.Spectrum) Figure {
 		dots.Labels = append(dots.Labels, fmt.Sprintf("λ = %s\n%s", words.Number(value), combination(s.Parameters, s.Eigenvectors[k])))
 		if s.Low != nil {
 			intervals.X, intervals.X2 = append(intervals.X, x), append(intervals.X2, x)
-			intervals.Y, intervals.Y2 = append(intervals.Y, s.Low[k]/s.Eigenvalues[0]), append(intervals.Y2, s.High[k]/s.Eigenvalues[0])
+			intervals.Y, intervals.Y2 = append(intervals.Y, max(s.Low[k], floor)/s.Eigenvalues[0]), append(intervals.Y2, s.High[k]/s.Eigenvalues[0])
 		}
 	}
 	if s.Low != nil {
-		f.Caption += " Bars are 95% intervals over seeds."
+		f.Caption += " Bars are 95% intervals over seeds; one that reaches the bottom includes 0."
 	}
 	if s.Eigenvalues[len(s.Eigenvalues)-1] <= 0 {
 		f.Caption += " Eigenvalues that are not above 0 cannot be shown."

@@ -147,10 +147,8 @@ func (s *survey) estimate(step float64, looks []int) (*Result, error) {
 	if m, res.LeftOut = newMetric(s.setup.Outputs, centres); m.features == nil {
 		return nil, errNoScale
 	}
-	var barred []float64
-	checks.Features = m.features
-	checks.Jumps, barred = s.jumps(m)
-	c := s.differentiate(res, m, barred)
+	checks.Features, checks.Jumps = m.features, s.jumps(m)
+	c := s.differentiate(res, m)
 	if len(c.jacobians) == 0 {
 		return nil, errNoNeighbours
 	}
@@ -178,7 +176,7 @@ func (s *survey) estimate(step float64, looks []int) (*Result, error) {
 
 // differentiate builds the Jacobian of each seed that has a slope along every
 // axis that most seeds have one for.
-func (s *survey) differentiate(res *Result, m metric, barred []float64) (c crossed) {
+func (s *survey) differentiate(res *Result, m metric) (c crossed) {
 	missing := make([][]bool, len(s.stars))
 	for i, st := range s.stars {
 		for axis := range s.byAxis {
@@ -190,7 +188,7 @@ func (s *survey) differentiate(res *Result, m metric, barred []float64) (c cross
 	for _, i := range seeds {
 		jacobian, truncation := mat.NewDense(len(m.features), len(axes), nil), mat.NewDense(len(m.features), len(axes), nil)
 		for place, axis := range axes {
-			slope, excess, factor := s.slope(m, s.stars[i], axis, barred[axis])
+			slope, excess, factor := s.slope(m, s.stars[i], axis)
 			jacobian.SetCol(place, slope)
 			if excess != nil {
 				floats.Scale(factor, excess)

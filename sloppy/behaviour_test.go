@@ -66,7 +66,7 @@ func named(names ...string) (parameters []model.Parameter) {
 
 // coverage counts, over independent studies of y = 1 + slope·ln(a·b²) + noise
 // with idle further parameters, how often the intervals hold the truth.
-type coverage struct{ stiff, null, components, resolved, falselyResolved, seeds int }
+type coverage struct{ stiff, null, components, resolved, falselyResolved, jumps, seeds int }
 
 func measureCoverage(t *testing.T, trials, idle int, slope, noise float64) (c coverage) {
 	m := reshuffled(named(append([]string{"a", "b"}, strings.Split("cdefghijklmn"[:idle], "")...)...), 30,
@@ -83,6 +83,7 @@ func measureCoverage(t *testing.T, trials, idle int, slope, noise float64) (c co
 		count(&c.stiff, res.Low[0] <= truth && truth <= res.High[0])
 		count(&c.null, slices.Max(res.Low[1:]) == 0)
 		count(&c.falselyResolved, res.Resolved > 1 || slope == 0 && res.Resolved > 0)
+		count(&c.jumps, len(res.Behaviour.Jumps) > 0)
 		count(&c.resolved, res.Resolved > 0)
 		count(&c.components, res.Resolved > 0 && res.VectorsLow[0][0] <= 1/math.Sqrt(5) && 1/math.Sqrt(5) <= res.VectorsHigh[0][0])
 	}
@@ -93,7 +94,7 @@ func TestIntervalsCoverTheTruthDespiteSequentialStopping(t *testing.T) {
 	const trials = 200
 	c := measureCoverage(t, trials, 0, 0.5, 0.22)
 	t.Logf("%+v", c)
-	if c.stiff < 180 || c.null < 180 || c.resolved < 180 || 10*c.components < 9*c.resolved || c.falselyResolved > 4 || c.seeds <= 9*trials {
+	if c.stiff < 180 || c.null < 180 || c.resolved < 180 || 10*c.components < 9*c.resolved || c.falselyResolved > 4 || c.jumps > 4 || c.seeds <= 9*trials {
 		t.Errorf("of %d trials: %+v", trials, c)
 	}
 }
@@ -164,6 +165,23 @@ func TestJumpsAndCollapsesAreReportedAndKeptOutOfTheSlope(t *testing.T) {
 		t.Errorf("the failure: %+v", j)
 	}
 	near(t, "λ₁", res.Eigenvalues[0], 1, 0.05)
+}
+
+func TestAJumpThatOnlySomeSeedsMake(t *testing.T) {
+	m := toy(named("a", "b"), nil)
+	m.Start = func(p []float64, rng *rand.Rand) func([]float64) {
+		tips := rng.Float64() < 0.5 && p[1] < 0.98
+		return func(out []float64) {
+			if out[0] = p[0] + 0.05*rng.NormFloat64(); tips {
+				out[0] += 50
+			}
+		}
+	}
+	res := newStudy(t, m, 1).behaviour(t, sloppy.BehaviourSettings{})
+	if j := res.Behaviour.Jumps; len(j) != 1 || j[0].Parameter != "b" || j[0].Runs == j[0].Tried || res.Resolved != 1 {
+		t.Errorf("resolved %d; jumps %+v", res.Resolved, j)
+	}
+	near(t, "λ₁", res.Eigenvalues[0], 1, 0.02)
 }
 
 func TestBehaviourDoesNotDependOnJobs(t *testing.T) {

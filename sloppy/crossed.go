@@ -112,6 +112,10 @@ func (c crossed) addIntervals(s *Spectrum, chance float64) verdict {
 		high := math.Sqrt(value + e.margin(k, k) + down + square(e.t*slopeError(along(c.jacobians, s.Eigenvectors[k]))))
 		s.Low, s.High = append(s.Low, square(max(low-allowed, 0))), append(s.High, square(high+allowed))
 	}
+	// Noise may have swapped two eigenvalues, so their bounds must fall in step.
+	for k, last := 1, len(s.Low)-1; k <= last; k++ {
+		s.Low[k], s.High[last-k] = min(s.Low[k], s.Low[k-1]), max(s.High[last-k], s.High[last-k+1])
+	}
 	bias := func(j, k int) float64 {
 		return math.Sqrt(s.Eigenvalues[j])*v.truncation[k] + math.Sqrt(s.Eigenvalues[k])*v.truncation[j]
 	}

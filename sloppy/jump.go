@@ -18,6 +18,8 @@ const (
 	// smallestJump, as a share of the largest change along any axis, keeps
 	// steps too small to matter from being reported.
 	smallestJump = 0.05
+	// outlierFactor is far enough out that normal noise does not reach it.
+	outlierFactor = 10
 )
 
 // Jump is a change beside the point that no slope describes. Slopes along its
@@ -29,9 +31,9 @@ type Jump struct {
 	Cause     string  `json:"cause"` // an outcome, or AbruptChange
 	// Size is the change of behaviour across an abrupt change, where 1 is the output's whole size.
 	Size float64 `json:"size,omitzero"`
-	// Runs of the Tried at To ended with the outcome.
-	Runs  int `json:"runs,omitzero"`
-	Tried int `json:"tried,omitzero"`
+	// Runs of the Tried seeds made the jump.
+	Runs  int `json:"runs"`
+	Tried int `json:"tried"`
 }
 
 // squaredMean estimates |E x|² from independent samples of a vector x, with the
@@ -71,6 +73,37 @@ func (s *survey) outwards(axis int, side float64) []int {
 	return places
 }
 
+// rise is the change of behaviour between neighbouring runs of one seed on an axis.
+type rise struct {
+	star         int
+	inner, outer int // probes; -1 is the centre
+	change       []float64
+	size, length float64
+}
+
+// rises lists those of every seed, outwards from the centre as far as runs ended well.
+func (s *survey) rises(m metric, axis int) (rises []rise) {
+	for _, side := range []float64{-1, 1} {
+		probes := s.outwards(axis, side)
+		for i, st := range s.stars {
+			inner, from := -1, point{0, st.centre}
+			for _, outer := range probes {
+				if outer >= len(st.arms) {
+					continue
+				}
+				to := point{s.probes[outer].offset, st.arms[outer].profiles}
+				if to.profiles == nil {
+					break
+				}
+				change := m.change(from.profiles, to.profiles, 1)
+				rises = append(rises, rise{i, inner, outer, change, floats.Norm(change, 2), math.Abs(to.offset - from.offset)})
+				inner, from = outer, to
+			}
+		}
+	}
+	return rises
+}
+
 // failures finds the nearest probe on each side of an axis at which runs gave no statistics.
 func (s *survey) failures(axis int) (jumps []Jump) {
 	for _, side := range []float64{-1, 1} {
@@ -94,11 +127,12 @@ func (s *survey) failures(axis int) (jumps []Jump) {
 	return jumps
 }
 
-// abrupt reports whether whole steps and half steps disagree along an axis, beyond noise.
-func (s *survey) abrupt(m metric, axis int) bool {
+// bends reports whether whole steps and half steps disagree along an axis as they
+// would across a jump, beyond noise.
+func (s *survey) bends(m metric, axis int) bool {
 	var slopes, excesses [][]float64
 	for _, st := range s.stars[:min(len(s.stars), halfStepSeeds)] {
-		if slope, excess, _ := s.slope(m, st, axis, 0); excess != nil {
+		if slope, excess, _ := s.slope(m, st, axis); excess != nil {
 			slopes, excesses = append(slopes, slope), append(excesses, excess)
 		}
 	}
@@ -110,49 +144,107 @@ func (s *survey) abrupt(m metric, axis int) bool {
 	return excess > square(jumpShare)*slope && excess > student(len(excesses), miss)*se
 }
 
-// largestChange finds the neighbouring probes of an axis between which behaviour
-// changes most, and the side that they are on.
-func (s *survey) largestChange(m metric, axis int) (largest Jump, side float64) {
-	for _, towards := range []float64{-1, 1} {
-		inner := -1
-		for _, i := range s.outwards(axis, towards) {
-			var changes [][]float64
-			for _, st := range s.stars[:min(len(s.stars), halfStepSeeds)] {
-				from := st.centre
-				if inner >= 0 {
-					from = st.arms[inner].profiles
-				}
-				if to := st.arms[i].profiles; from != nil && to != nil {
-					changes = append(changes, m.change(from, to, 1))
-				}
+// largestShared finds the half step over which the seeds change most, among those
+// where their common change is over twice their scatter. It returns the rises
+// that span it.
+func largestShared(rises []rise) (spanning []rise) {
+	largest := 0.0
+	for _, first := range rises {
+		if first.star != 0 {
+			continue
+		}
+		var changes [][]float64
+		total := 0.0
+		for _, r := range rises {
+			if r.inner == first.inner && r.outer == first.outer {
+				changes, total = append(changes, r.change), total+square(r.size)
 			}
-			if len(changes) >= minSeeds {
-				if squared, _ := squaredMean(changes); squared > square(largest.Size) {
-					largest, side = Jump{Parameter: s.space.Axes[axis].Name, From: s.value(axis, inner), To: s.value(axis, i), Cause: AbruptChange, Size: math.Sqrt(squared)}, towards
-				}
-			}
-			inner = i
+		}
+		if len(changes) < minSeeds {
+			continue
+		}
+		if common, _ := squaredMean(changes); common > largest && common > 4*(total/float64(len(changes))-common) {
+			largest = common
+			spanning = slices.DeleteFunc(slices.Clone(rises), func(r rise) bool { return r.inner != first.inner || r.outer != first.outer })
 		}
 	}
-	return largest, side
+	return spanning
 }
 
-// jumps lists the jumps beside the point, and for each axis the side that an
-// abrupt change bars from its slope.
-func (s *survey) jumps(m metric) (jumps []Jump, barred []float64) {
-	changes, barred := make([]Jump, len(s.byAxis)), make([]float64, len(s.byAxis))
-	largest := 0.0
-	for axis := range changes {
-		changes[axis], barred[axis] = s.largestChange(m, axis)
-		largest = max(largest, changes[axis].Size)
-	}
-	for axis, change := range changes {
-		jumps = append(jumps, s.failures(axis)...)
-		if change.Size > max(smallestJump*largest, roundingSlope) && s.abrupt(m, axis) {
-			jumps = append(jumps, change)
-		} else {
-			barred[axis] = 0
+// outliers finds the rises that dwarf the usual half step of their axis, and the
+// differences between seeds at the centre. They show a jump that only some seeds make.
+func (s *survey) outliers(rises []rise, scatter float64) []rise {
+	var slopes []float64
+	for _, r := range rises {
+		if r.inner >= s.whole || r.outer >= s.whole {
+			slopes = append(slopes, r.size/r.length)
 		}
 	}
-	return jumps, barred
+	if len(slopes) < 2*minSeeds {
+		return nil
+	}
+	slices.Sort(slopes)
+	// One half step in four may be the jump, and two may be flat.
+	usual := slopes[len(slopes)*5/8]
+	least := math.Inf(1)
+	for _, r := range rises {
+		if r.size > max(outlierFactor*usual*r.length, 3*scatter) {
+			least = min(least, r.size)
+		}
+	}
+	// A rise of about the same size is the same jump, though a whole step makes it less steep.
+	return slices.DeleteFunc(slices.Clone(rises), func(r rise) bool { return r.size < 0.7*least })
+}
+
+// jumps lists the jumps beside the point, and marks the runs beyond abrupt ones
+// so that no slope is taken across them.
+func (s *survey) jumps(m metric) (jumps []Jump) {
+	scatter, largest := 0.0, 0.0
+	for _, st := range s.stars {
+		scatter = max(scatter, floats.Norm(m.change(s.stars[0].centre, st.centre, 1), 2))
+		clear(st.beyond)
+	}
+	rises := make([][]rise, len(s.byAxis))
+	for axis := range rises {
+		rises[axis] = s.rises(m, axis)
+		if shared := largestShared(rises[axis]); shared != nil {
+			largest = max(largest, shared[0].size)
+		}
+	}
+	for axis := range rises {
+		jumps = append(jumps, s.failures(axis)...)
+		abrupt, everySeed := s.outliers(rises[axis], scatter), false
+		if len(abrupt) == 0 && s.bends(m, axis) {
+			abrupt, everySeed = largestShared(rises[axis]), true
+		}
+		abrupt = slices.DeleteFunc(abrupt, func(r rise) bool { return r.size < max(smallestJump*min(largest, 1), roundingSlope) })
+		for _, side := range []float64{-1, 1} {
+			if jump := s.bar(axis, side, abrupt, everySeed); jump.Runs > 0 {
+				jumps = append(jumps, jump)
+			}
+		}
+	}
+	return jumps
+}
+
+// bar marks one side of an axis in the seeds that jump there, and describes the jump.
+func (s *survey) bar(axis int, side float64, abrupt []rise, everySeed bool) Jump {
+	abrupt = slices.DeleteFunc(slices.Clone(abrupt), func(r rise) bool { return s.probes[r.outer].offset*side < 0 })
+	if len(abrupt) == 0 {
+		return Jump{}
+	}
+	// Seeds with half steps come first, and place the jump more closely.
+	jump := Jump{Parameter: s.space.Axes[axis].Name, From: s.value(axis, abrupt[0].inner), To: s.value(axis, abrupt[0].outer), Cause: AbruptChange, Tried: len(s.stars)}
+	for _, r := range abrupt {
+		jump.Size += r.size / float64(len(abrupt))
+	}
+	for i, st := range s.stars {
+		if everySeed || slices.ContainsFunc(abrupt, func(r rise) bool { return r.star == i }) {
+			jump.Runs++
+			for _, probe := range s.outwards(axis, side) {
+				st.beyond[probe] = true
+			}
+		}
+	}
+	return jump
 }

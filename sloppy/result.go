@@ -72,7 +72,7 @@ func (res *Result) keepComplete(sp space.Space, missing [][]bool) (axes, seeds [
 			}
 		}
 		if 2*lacking > len(missing) {
-			res.LeftOut = append(res.LeftOut, Omission{a.Name, "runs on neither side of it ended well"})
+			res.LeftOut = append(res.LeftOut, Omission{a.Name, "on both sides of it, runs jumped or did not end well"})
 			continue
 		}
 		axes, res.Axes = append(axes, i), append(res.Axes, a)

@@ -82,6 +82,7 @@ func (o *observer) profiles(req model.Request, run model.Run) []behaviour.Profil
 type star struct {
 	centre []behaviour.Profile
 	arms   []reading
+	beyond []bool // by probe: an abrupt change lies on its side of the centre
 }
 
 // survey holds the runs behind a behaviour Hessian.
@@ -145,7 +146,7 @@ func (s *survey) extend(ctx context.Context, seeds int) error {
 		if len(s.stars) >= halfStepSeeds {
 			probes = probes[:s.whole]
 		}
-		s.stars = append(s.stars, star{centre.profiles, make([]reading, len(probes))})
+		s.stars = append(s.stars, star{centre.profiles, make([]reading, len(probes)), make([]bool, len(s.probes))})
 		for _, p := range probes {
 			reqs = append(reqs, s.request(p.values, s.asked+i))
 		}
@@ -168,14 +169,14 @@ type point struct {
 }
 
 // ends returns the runs of a star that span an axis, at whole steps or at half
-// steps. The centre stands in for a side that failed or that is barred: the
+// steps. The centre stands in for a side that failed, jumped or is barred: the
 // side below it if barred is negative, above it if positive.
 func (s *survey) ends(st star, axis int, half bool, barred float64) (below, above point) {
 	below, above = point{0, st.centre}, point{0, st.centre}
 	for _, i := range s.byAxis[axis] {
 		offset := s.probes[i].offset
 		switch {
-		case half != (i >= s.whole) || i >= len(st.arms) || st.arms[i].profiles == nil || offset*barred > 0:
+		case half != (i >= s.whole) || i >= len(st.arms) || st.arms[i].profiles == nil || st.beyond[i] || offset*barred > 0:
 		case offset < 0:
 			below = point{offset, st.arms[i].profiles}
 		default:
@@ -188,15 +189,13 @@ func (s *survey) ends(st star, axis int, half bool, barred float64) (below, abov
 // slope is a star's derivative of the weighted features along an axis, or nil.
 // Where half steps were run, excess is the slope less that over half steps, and
 // factor turns it into the slope's own error (Richardson's rule).
-func (s *survey) slope(m metric, st star, axis int, barred float64) (slope, excess []float64, factor float64) {
-	below, above := s.ends(st, axis, false, barred)
+func (s *survey) slope(m metric, st star, axis int) (slope, excess []float64, factor float64) {
+	below, above := s.ends(st, axis, false, 0)
 	if below.offset == above.offset {
-		if barred != 0 {
-			return s.slope(m, st, axis, 0)
-		}
 		return nil, nil, 0
 	}
 	slope, factor = m.change(below.profiles, above.profiles, above.offset-below.offset), 4.0/3
+	barred := 0.0
 	if below.offset*above.offset == 0 {
 		barred, factor = -(below.offset + above.offset), 2
 	}
