@@ -1,6 +1,10 @@
 package mark0
 
-import "math"
+import (
+	"math"
+
+	"github.com/brink/brink/internal/keyed"
+)
 
 // economy is one run.
 type economy struct {
@@ -30,15 +34,15 @@ type aggregates struct {
 }
 
 func newEconomy(p parameters, seed uint64) *economy {
-	return &economy{parameters: p, key: draw(seed, 0), table: newFirmTable(p.firms), kernels: newKernels(), work: new(workspace)}
+	return &economy{parameters: p, key: keyed.Draw(seed, 0), table: newFirmTable(p.firms), kernels: newKernels(), work: new(workspace)}
 }
 
 // found sets up the economy before its first step.
 func (e *economy) found() {
-	key := draw(e.key, 0)
+	key := keyed.Draw(e.key, 0)
 	var production, value, cash float64
 	for i := range e.firms {
-		random := func(n int) float64 { return uniform(draw(key, uint64(3*i+n))) }
+		random := func(n int) float64 { return keyed.Uniform(key, uint64(3*i+n)) }
 		p, y := 1+0.01*(2*random(0)-1), e.y0+0.01*(2*random(1)-1)
 		a := 2 * y * random(2)
 		f := e.table.at(i)
@@ -84,7 +88,7 @@ const (
 func (e *economy) step(out *[len(outputs)]float64) collapse {
 	policyRate := e.policyRate()
 	e.Steps++
-	key := draw(e.key, e.Steps)
+	key := keyed.Draw(e.key, e.Steps)
 	expected := e.expect()
 
 	c := &e.work.conditions
@@ -188,13 +192,13 @@ func (e *economy) bank(policyRate float64, firms *decisions) {
 func (e *economy) restart(key uint64, firms *decisions, credit float64) (demand float64) {
 	n := float64(e.firms)
 	unemployment := max(1-firms.production/n, 0)
-	price, wage := breakTie(float32(e.MeanPrice), uniform(draw(key, MaxFirms))), float32(e.MeanWage)
+	price, wage := breakTie(float32(e.MeanPrice), keyed.Uniform(key, MaxFirms)), float32(e.MeanWage)
 	var count, production float64
 	for _, i := range e.restarts {
 		if int(i) >= e.firms {
 			continue
 		}
-		y := float32(unemployment * uniform(draw(key, uint64(i))))
+		y := float32(unemployment * keyed.Uniform(key, uint64(i)))
 		f := e.table.at(int(i))
 		f.open(price, wage, y, wage*y) // its profit is already zero
 		count, production, demand = count+1, production+float64(y), demand+float64(f.get(ofDemand))

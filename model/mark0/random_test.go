@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/brink/brink/internal/keyed"
 )
 
 // Each statistic is a sum over the firms of one step, scaled to be standard normal
@@ -29,7 +31,7 @@ func TestFirmsDrawIndependently(t *testing.T) {
 	for step := range uint64(steps + 1) {
 		d.priceBefore = d.price
 		for i := range d.price {
-			price, wage := firmDraws(draw(1, step), i)
+			price, wage := firmDraws(keyed.Draw(1, step), i)
 			d.price[i], d.wage[i] = (price-0.5)*math.Sqrt(12), (wage-0.5)*math.Sqrt(12)
 		}
 		for name, term := range statistics {

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/brink/brink/internal/keyed"
 )
 
 // This file states the model a second time, plainly and in double precision. The
@@ -23,7 +25,7 @@ type plainEconomy struct {
 }
 
 func plainCopy(e *economy) *plainEconomy {
-	s := &plainEconomy{parameters: e.parameters, aggregates: e.aggregates, key: draw(e.key, e.Steps+1)}
+	s := &plainEconomy{parameters: e.parameters, aggregates: e.aggregates, key: keyed.Draw(e.key, e.Steps+1)}
 	s.MeanPrice = float64(float32(s.MeanPrice)) // so that both sides see the same ties
 	for i := range e.firms {
 		get := func(q quantity) float64 { return float64(e.table.at(i).get(q)) }
@@ -138,7 +140,7 @@ func (s *plainEconomy) restart() {
 	var cost float64
 	for i := range s.firm {
 		if chance, _ := firmDraws(s.key, i); !s.firm[i].alive && chance < s.phi {
-			y := max(1-s.Employment, 0) * uniform(draw(s.key, uint64(i)))
+			y := max(1-s.Employment, 0) * keyed.Uniform(s.key, uint64(i))
 			s.firm[i] = plainFirm{p: s.MeanPrice, w: s.MeanWage, y: y, d: s.firm[i].d, a: s.MeanWage * y, alive: true}
 			cost += s.firm[i].a
 		}
