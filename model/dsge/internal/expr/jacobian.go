@@ -1,0 +1,96 @@
+package expr
+
+import (
+	"errors"
+	"slices"
+)
+
+// maxSweep bounds the nodes visited for one Jacobian. Shared expressions count
+// once for each row that uses them.
+const maxSweep = 10_000_000
+
+// ErrTooLarge is returned for derivatives that would take too long to compute.
+var ErrTooLarge = errors.New("the equations are too large to differentiate")
+
+// Jacobian computes exact derivatives by one reverse sweep for each row.
+type Jacobian struct {
+	graph  *Graph
+	leaf   Op
+	sweeps [][]Node // for each row, the nodes that lead to a leaf, last first
+}
+
+// ByInputs prepares the derivatives of rows by the first n input slots.
+func (g *Graph) ByInputs(rows []Node, n int) (*Jacobian, error) {
+	return g.jacobian(rows, input, func(slot int32) bool { return int(slot) < n })
+}
+
+// ByMarks prepares the derivatives of rows by the outermost marks in them.
+func (g *Graph) ByMarks(rows []Node) (*Jacobian, error) {
+	return g.jacobian(rows, mark, func(column int32) bool { return column != Held })
+}
+
+func (g *Graph) jacobian(rows []Node, leaf Op, wanted func(label int32) bool) (*Jacobian, error) {
+	active := make([]bool, len(g.nodes))
+	for i, n := range g.nodes {
+		if active[i] = active[n.a] || active[n.b]; n.op == leaf {
+			active[i] = wanted(n.label)
+		}
+	}
+	j := &Jacobian{graph: g, leaf: leaf}
+	lastRow := make([]int, len(g.nodes))
+	total := 0
+	for r, root := range rows {
+		var sweep []Node
+		reach := func(n Node) {
+			if active[n] && lastRow[n] != r+1 {
+				lastRow[n] = r + 1
+				sweep = append(sweep, n)
+			}
+		}
+		reach(root)
+		for i := 0; i < len(sweep); i++ {
+			if n := g.nodes[sweep[i]]; n.op != leaf {
+				reach(n.a)
+				reach(n.b)
+			}
+		}
+		if total += len(sweep); total > maxSweep {
+			return nil, ErrTooLarge
+		}
+		slices.Sort(sweep)
+		slices.Reverse(sweep)
+		j.sweeps = append(j.sweeps, sweep)
+	}
+	return j, nil
+}
+
+// Pattern calls visit for every entry that can be other than zero.
+func (j *Jacobian) Pattern(visit func(row, column int)) {
+	for row, sweep := range j.sweeps {
+		for _, id := range sweep {
+			if n := j.graph.nodes[id]; n.op == j.leaf {
+				visit(row, int(n.label))
+			}
+		}
+	}
+}
+
+// Each calls visit with every such entry, given the result of [Graph.Evaluate].
+func (j *Jacobian) Each(values []float64, visit func(row, column int, slope float64)) {
+	adjoint := make([]float64, len(values))
+	for row, sweep := range j.sweeps {
+		for i, id := range sweep {
+			adjoint[id] = indicator(i == 0)
+		}
+		for _, id := range sweep {
+			n, weight := j.graph.nodes[id], adjoint[id]
+			if n.op == j.leaf {
+				visit(row, int(n.label), weight)
+			} else if weight != 0 { // a term that is switched off may have an infinite slope
+				da, db := n.op.slopes(values[n.a], values[n.b], values[id])
+				adjoint[n.a] += weight * da
+				adjoint[n.b] += weight * db
+			}
+		}
+	}
+}
