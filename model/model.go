@@ -31,6 +31,10 @@ type Description struct {
 	// Version changes whenever the same request could give a different run.
 	Version string `json:"version,omitempty"`
 
+	// Notes are sentences that belong beside every result, such as what was
+	// ignored in the model's file.
+	Notes []string `json:"notes,omitempty"`
+
 	Parameters []Parameter `json:"parameters"`
 	Outputs    []Output    `json:"outputs"`           // one number per step
 	Vectors    []Output    `json:"vectors,omitempty"` // a list per step, such as a histogram

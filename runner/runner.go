@@ -61,6 +61,11 @@ func New(m model.Model, opts Options) *Runner {
 	return r
 }
 
+// For returns a runner of another model, with the same jobs and progress and no store.
+func (r *Runner) For(m model.Model) *Runner {
+	return New(m, Options{Jobs: r.opts.Jobs, Progress: r.opts.Progress})
+}
+
 // Model returns the model, so that an analysis can ask for its optional abilities.
 func (r *Runner) Model() model.Model { return r.model }
 

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"errors"
+	"math"
 	"slices"
 )
 
@@ -77,20 +78,37 @@ func (j *Jacobian) Pattern(visit func(row, column int)) {
 
 // Each calls visit with every such entry, given the result of [Graph.Evaluate].
 func (j *Jacobian) Each(values []float64, visit func(row, column int, slope float64)) {
-	adjoint := make([]float64, len(values))
+	adjoints := make([]adjoint, len(values))
 	for row, sweep := range j.sweeps {
 		for i, id := range sweep {
-			adjoint[id] = indicator(i == 0)
+			adjoints[id] = adjoint{sum: indicator(i == 0)}
 		}
 		for _, id := range sweep {
-			n, weight := j.graph.nodes[id], adjoint[id]
+			n, weight := j.graph.nodes[id], adjoints[id].value()
 			if n.op == j.leaf {
 				visit(row, int(n.label), weight)
 			} else if weight != 0 { // a term that is switched off may have an infinite slope
 				da, db := n.op.slopes(values[n.a], values[n.b], values[id])
-				adjoint[n.a] += weight * da
-				adjoint[n.b] += weight * db
+				adjoints[n.a].add(weight * da)
+				adjoints[n.b].add(weight * db)
 			}
 		}
 	}
+}
+
+// An adjoint is the derivative of a row by one node, summed over the node's uses.
+type adjoint struct{ sum, size float64 }
+
+func (a *adjoint) add(term float64) {
+	a.sum += term
+	a.size += math.Abs(term)
+}
+
+// value is zero where the terms cancel, as those of c(+1)/c do in the steady
+// state. Their rounding error would pass for a real slope once rows are scaled.
+func (a adjoint) value() float64 {
+	if math.Abs(a.sum) < 1e-15*a.size {
+		return 0
+	}
+	return a.sum
 }

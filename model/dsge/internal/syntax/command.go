@@ -15,7 +15,7 @@ func words(list string) map[string]bool {
 
 // Commands and blocks that leave the first-order solution as it is.
 var (
-	skippedCommands = words(`check resid model_diagnostics model_info model_options model_local_variable varobs varexobs
+	skippedCommands = words(`check model_diagnostics model_info model_options model_local_variable varobs varexobs
 		periods dsample identification dynare_sensitivity sensitivity shock_decomposition realtime_shock_decomposition
 		plot_shock_decomposition initial_condition_decomposition squeeze_shock_decomposition collect_latex_files
 		forecast conditional_forecast plot_conditional_forecast calib_smoother rplot dynatype dynasave unit_root_vars
@@ -101,7 +101,7 @@ func (p *parser) reader(keyword string) func() {
 		return p.shocks
 	case "estimated_params":
 		return func() { p.block(p.estimatedParameter) }
-	case "steady":
+	case "steady", "resid":
 		return p.steady
 	case "stoch_simul":
 		return p.stochSimul
@@ -120,14 +120,12 @@ func (p *parser) predetermined() {
 }
 
 func (p *parser) steady() {
-	at := p.last.at
+	solves := p.last.is("steady")
 	if _, ok := p.options()["nocheck"]; ok {
 		p.file.NoCheck = true
 	}
 	p.expect(";")
-	if p.add(Steady{}); len(p.control) > 0 && p.file.SteadyState != nil {
-		p.note(at, true, "steady stands inside MATLAB control flow, and is taken to run once")
-	}
+	p.add(Steady{Solves: solves})
 }
 
 func (p *parser) stochSimul() {

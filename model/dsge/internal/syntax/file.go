@@ -117,8 +117,10 @@ type ShockEntry struct {
 	Value         *Expr
 }
 
-// Steady is the steady command, which runs steady_state_model.
-type Steady struct{}
+// Steady is the command steady or resid. Both run steady_state_model.
+type Steady struct {
+	Solves bool // without that block, the variables now hold a numerical solution
+}
 
 // Forget stands for code that is not run and may have changed any of Target.
 type Forget struct {

@@ -67,7 +67,7 @@ func (p *parser) scalarStatement() (ok bool) {
 		if p.token.kind != stringToken {
 			p.unexpected("a name in quotes")
 		}
-		a.Name, a.Target = p.take().label(), Parameters
+		a.Name, a.Target = p.take().label(), Parameters|Workspace
 		p.expect(",")
 		a.Value = p.expression()
 		p.expect(")")
@@ -89,7 +89,7 @@ func evaluates(e *Expr) bool {
 
 func (p *parser) assignFromMATLAB(a Assignment) {
 	isParameter := p.file.Symbols[a.Name].Kind == Parameter
-	if a.Target == Parameters && !isParameter {
+	if a.Target&Parameters != 0 && !isParameter {
 		p.text.Fail(a.At, "set_param_value needs a parameter, and %q is not one", a.Name)
 	}
 	if a.Target == Workspace && isParameter {
@@ -137,7 +137,7 @@ func (p *parser) otherStatement(tokens []token) {
 	case slices.ContainsFunc(tokens, func(t token) bool { return evaluators[t.text] && p.file.Symbols[t.text].Kind == Undeclared }):
 		forget(everything, "may be changed by MATLAB code that is built from text")
 	case first.text == "set_param_value" && len(tokens) > 3 && tokens[2].kind == stringToken && tokens[3].is(","):
-		p.hide(first.at, tokens[2].label(), Parameters)
+		p.hide(first.at, tokens[2].label(), Parameters|Workspace)
 	case opensControl[first.text]:
 		p.control = append(p.control, first)
 		p.hideAssigned(tokens[1:])

@@ -1,0 +1,166 @@
+// Package solver finds steady states, solves linear rational-expectations
+// models, and gives the moments and sensitivities of their solutions.
+package solver
+
+import (
+	"fmt"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+// MaxSize bounds the variables of a system, with the auxiliary ones. The work
+// grows as its cube.
+const MaxSize = 2000
+
+// Term is a variable or shock at a date; Lag is positive for a lead.
+type Term struct {
+	Shock      bool
+	Index, Lag int
+}
+
+// Layout places the terms of a model in the system
+//
+//	A x(t+1) + B x(t) + C x(t−1) + D e(t) = 0,
+//
+// adding auxiliary variables for longer leads and lags and for lagged shocks.
+type Layout struct {
+	size, shocks int
+	lagged, led  []int   // the variables that have a column in C and in A
+	cells        []cell  // by term
+	links        []entry // of the auxiliary variables' equations
+}
+
+type block int
+
+const (
+	dropped block = iota // a led shock, whose expectation is zero
+	blockA
+	blockB
+	blockC
+	blockD
+)
+
+type cell struct {
+	block  block
+	column int
+}
+
+type entry struct {
+	row int
+	cell
+	value float64
+}
+
+// NewLayout lays out a model that has as many equations as variables.
+func NewLayout(variables, shocks int, terms []Term) (*Layout, error) {
+	l := &Layout{size: variables, shocks: shocks}
+	p := placer{Layout: l, cells: map[Term]cell{}, holders: map[Term]int{}}
+	for _, t := range terms {
+		if t.Shock && t.Lag > 0 {
+			l.cells = append(l.cells, cell{})
+			continue
+		}
+		if max(t.Lag, -t.Lag) <= MaxSize {
+			l.cells = append(l.cells, p.place(t))
+		}
+		if max(l.size, t.Lag, -t.Lag) > MaxSize {
+			return nil, fmt.Errorf("with its leads and lags the model needs more than %d variables, which is the limit", MaxSize)
+		}
+	}
+	return l, nil
+}
+
+type placer struct {
+	*Layout
+	cells   map[Term]cell
+	holders map[Term]int
+}
+
+func (p placer) place(t Term) cell {
+	c, ok := p.cells[t]
+	switch {
+	case ok:
+	case t.Lag == 0 && t.Shock:
+		c = cell{blockD, t.Index}
+	case t.Lag == 0:
+		c = cell{blockB, t.Index}
+	case t.Lag < 0:
+		held := p.holder(Term{t.Shock, t.Index, t.Lag + 1})
+		c, p.lagged = cell{blockC, len(p.lagged)}, append(p.lagged, held)
+	default:
+		held := p.holder(Term{t.Shock, t.Index, t.Lag - 1})
+		c, p.led = cell{blockA, len(p.led)}, append(p.led, held)
+	}
+	p.cells[t] = c
+	return c
+}
+
+// holder returns the variable whose present value is t.
+func (p placer) holder(t Term) int {
+	if t.Lag == 0 && !t.Shock {
+		return t.Index
+	}
+	v, ok := p.holders[t]
+	if !ok {
+		source := p.place(t)
+		v = p.size
+		p.size++
+		p.holders[t] = v
+		p.links = append(p.links, entry{v, cell{blockB, v}, 1}, entry{v, source, -1})
+	}
+	return v
+}
+
+// System is a layout with coefficients.
+type System struct {
+	*Layout
+	entries []entry
+}
+
+// NewSystem returns a system whose model equations are still all zero.
+func (l *Layout) NewSystem() *System {
+	return &System{l, append(make([]entry, 0, len(l.links)+8*l.size), l.links...)}
+}
+
+// Add gives a term, by its place in those of [NewLayout], a coefficient in an equation.
+func (s *System) Add(equation, term int, coefficient float64) {
+	if c := s.cells[term]; c.block != dropped && coefficient != 0 {
+		s.entries = append(s.entries, entry{equation, c, coefficient})
+	}
+}
+
+// variable is the one that an entry multiplies, unless that is a shock.
+func (s *System) variable(e entry) (int, bool) {
+	switch e.block {
+	case blockA:
+		return s.led[e.column], true
+	case blockC:
+		return s.lagged[e.column], true
+	}
+	return e.column, e.block == blockB
+}
+
+// zeros is mat.NewDense with at least one row and column, which gonum demands.
+// A model with no states or no shocks so gets one that has no effect.
+func zeros(rows, columns int) *mat.Dense { return mat.NewDense(max(rows, 1), max(columns, 1), nil) }
+
+func addTo(m *mat.Dense, i, j int, v float64) { m.RawRowView(i)[j] += v }
+
+// pick returns the given rows of m.
+func pick(m *mat.Dense, rows []int) *mat.Dense {
+	_, columns := m.Dims()
+	picked := zeros(len(rows), columns)
+	for i, r := range rows {
+		picked.SetRow(i, m.RawRowView(r))
+	}
+	return picked
+}
+
+func product(a, b mat.Matrix) *mat.Dense {
+	var m mat.Dense
+	m.Mul(a, b)
+	return &m
+}
+
+// Size is the number of variables, with the auxiliary ones.
+func (l *Layout) Size() int { return l.size }

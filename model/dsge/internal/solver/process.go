@@ -1,0 +1,182 @@
+package solver
+
+import (
+	"math"
+	"math/cmplx"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
+
+// Negligible is the size, beside the largest and in natural units, at which a
+// response is taken for rounding error.
+const Negligible = 1e-11
+
+// Process is the stable system x(t) = T·s(t−1) + R·u(t), driven by independent
+// unit shocks. It equals a solution in every variable that does not wander.
+type Process struct {
+	T, R    *mat.Dense
+	Wanders []bool // the variable loads on a unit root
+
+	states []int
+	units  []float64
+}
+
+// Process removes the unit roots from s. The shocks are factor·u.
+//
+// It projects the states off the unit roots' subspace, orthogonally in the given
+// units. That needs no choice of basis, so with the same units T and R change
+// smoothly with the parameters.
+func (s *Solution) Process(factor *mat.Dense, units []float64) (*Process, error) {
+	p := &Process{T: s.T, R: product(s.R, factor), Wanders: make([]bool, len(units)), states: s.States, units: units}
+	if s.UnitRoots == 0 {
+		return p, nil
+	}
+	perUnit := make([]float64, len(units))
+	for i, u := range units {
+		perUnit[i] = 1 / u
+	}
+	stateUnits := reciprocals(perUnit, s.States)
+	p.T = mat.DenseCopyOf(s.T)
+	rescale(p.T, perUnit, stateUnits)
+	isUnit := func(root complex128) bool { return cmplx.Abs(root) >= 1-unitMargin }
+	form, ok := newSchur(pick(p.T, s.States))
+	if !ok || form.count(isUnit) != s.UnitRoots || !form.lead(isUnit) {
+		return nil, ErrInaccurate
+	}
+	basis := form.z.Slice(0, len(s.States), 0, s.UnitRoots)
+	loadings := product(p.T, basis)
+	for i := range units {
+		p.Wanders[i] = floats.Norm(loadings.RawRowView(i), 2) > 1e-10*(1+floats.Norm(p.T.RawRowView(i), 2))
+	}
+	p.T.Sub(p.T, product(loadings, basis.T()))
+	rescale(p.T, units, reciprocals(units, s.States))
+	return p, nil
+}
+
+// Moments are the second moments of a process.
+type Moments struct {
+	*Process
+	// SD is NaN for a variable that wanders, and 0 for one that only rounding moves.
+	SD []float64
+
+	powers []*mat.Dense // of the states' own transition: 1, 2, 4, 8, ...
+	p      *mat.Dense   // the states' covariance
+}
+
+// Moments solves for the unconditional moments.
+func (p *Process) Moments() (*Moments, error) {
+	m := &Moments{Process: p}
+	if !m.double() {
+		return nil, ErrInaccurate
+	}
+	impact := pick(p.R, p.states)
+	m.p = m.accumulate(product(impact, impact.T()), false)
+	spread := product(p.T, m.p)
+	largest := 0.0
+	for i, unit := range p.units {
+		variance := floats.Dot(spread.RawRowView(i), p.T.RawRowView(i)) + floats.Dot(p.R.RawRowView(i), p.R.RawRowView(i))
+		terms := 0.0 // the standard deviation if nothing cancelled
+		for j, t := range p.T.RawRowView(i) {
+			terms += math.Abs(t) * math.Sqrt(math.Abs(m.p.At(j, j)))
+		}
+		if variance < 1e-14*terms*terms {
+			variance = 0
+		}
+		if math.IsNaN(variance) || math.IsInf(variance, 0) {
+			return nil, ErrInaccurate
+		}
+		m.SD = append(m.SD, math.Sqrt(variance))
+		largest = max(largest, m.SD[i]/unit)
+	}
+	for i, unit := range p.units {
+		if p.Wanders[i] {
+			m.SD[i] = math.NaN()
+		} else if m.SD[i] < Negligible*largest*unit {
+			m.SD[i] = 0
+		}
+	}
+	return m, nil
+}
+
+// double squares the transition until its powers vanish.
+func (m *Moments) double() (vanish bool) {
+	power := pick(m.T, m.states)
+	for range 40 {
+		largest := 0.0
+		for i, row := range m.states {
+			for j, column := range m.states {
+				largest = max(largest, math.Abs(power.At(i, j))*m.units[column]/m.units[row])
+			}
+		}
+		if largest < 1e-13 {
+			return true
+		}
+		m.powers = append(m.powers, power)
+		power = product(power, power)
+	}
+	return false
+}
+
+// accumulate turns x into Σ Aᵏ·x·Aᵀᵏ over k ≥ 0, where A is the states'
+// transition or its transpose. Each pass doubles the terms summed.
+func (m *Moments) accumulate(x *mat.Dense, transposed bool) *mat.Dense {
+	var half, term mat.Dense
+	for _, power := range m.powers {
+		var a mat.Matrix = power
+		if transposed {
+			a = power.T()
+		}
+		half.Mul(a, x)
+		term.Mul(&half, a.T())
+		x.Add(x, &term)
+	}
+	return x
+}
+
+// Correlations returns those among the first n variables, and each one's
+// correlation with itself a period earlier. They are NaN without a variance.
+func (m *Moments) Correlations(n int) (among [][]float64, auto []float64) {
+	covariance := product(product(m.T, m.p), m.T.T())
+	covariance.Add(covariance, product(m.R, m.R.T()))
+	normalised := func(c float64, i, j int) float64 {
+		if !(m.SD[i] > 0 && m.SD[j] > 0) {
+			return math.NaN()
+		}
+		return max(-1, min(1, c/(m.SD[i]*m.SD[j])))
+	}
+	for i := range n {
+		row, lagged := make([]float64, n), 0.0
+		for j := range row {
+			row[j] = normalised(covariance.At(i, j), i, j)
+		}
+		for j, state := range m.states {
+			lagged += m.T.At(i, j) * covariance.At(state, i)
+		}
+		among, auto = append(among, row), append(auto, normalised(lagged, i, i))
+	}
+	return among, auto
+}
+
+// Factor returns the lower triangle L with L·Lᵀ = c, for a correlation matrix
+// that may be singular, or false if there is none.
+func Factor(c *mat.Dense) (*mat.Dense, bool) {
+	const rounding = 1e-12
+	n, _ := c.Dims()
+	l := zeros(n, n)
+	for i := range n {
+		row := l.RawRowView(i)
+		for j := range i + 1 {
+			rest := c.At(i, j) - floats.Dot(row[:j], l.RawRowView(j)[:j])
+			switch pivot := l.At(j, j); {
+			case i == j && rest > rounding:
+				row[j] = math.Sqrt(rest)
+			case pivot > 0:
+				row[j] = rest / pivot
+			case !(math.Abs(rest) <= math.Sqrt(rounding)):
+				return nil, false
+			}
+		}
+	}
+	return l, true
+}
