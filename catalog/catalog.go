@@ -6,6 +6,7 @@ import (
 
 	"github.com/brink/brink/internal/suggest"
 	"github.com/brink/brink/model"
+	"github.com/brink/brink/model/dsge/gali"
 	"github.com/brink/brink/model/epidemic"
 	"github.com/brink/brink/model/epidemic/meanfield"
 	"github.com/brink/brink/model/mark0"
@@ -23,6 +24,9 @@ var builtIn = []struct {
 	{"trader-fp", func() model.Model { return density.Model{} }},
 	{"epidemic", func() model.Model { return epidemic.Model{} }},
 	{"epidemic-mf", func() model.Model { return meanfield.Model{} }},
+	{"gali2", func() model.Model { return gali.Chapter2() }},
+	{"gali3", func() model.Model { return gali.Chapter3() }},
+	{"gali8", func() model.Model { return gali.Chapter8() }},
 }
 
 // Names lists the built-in models.
@@ -36,7 +40,7 @@ func Names() []string {
 
 // Open returns the named model. If it is an [io.Closer], close it after use.
 func Open(ctx context.Context, name string) (model.Model, error) {
-	if IsStudy(name) {
+	if IsStudy(name) || IsDynare(name) {
 		return Options{}.Open(ctx, name)
 	}
 	for _, m := range builtIn {

@@ -17,6 +17,10 @@ type Options struct {
 	Encoding string    // of the file, if not UTF-8 or UTF-16
 	CacheDir string    // as in [external.Spec]
 	Trace    io.Writer // likewise
+	// Set gives a Dynare file the values that it lacks or would derive. Names that
+	// it does not have are passed over, and other models ignore it.
+	Set  map[string]float64
+	Vary []string // as in [dsge.Options]
 }
 
 // IsStudy reports whether name is that of a study file.
@@ -24,6 +28,9 @@ func IsStudy(name string) bool { return strings.EqualFold(filepath.Ext(name), ".
 
 // Open is like the function [Open], with options.
 func (o Options) Open(ctx context.Context, name string) (model.Model, error) {
+	if IsDynare(name) {
+		return o.openDynare(name)
+	}
 	if !IsStudy(name) {
 		return Open(ctx, name)
 	}

@@ -23,8 +23,9 @@ func Sloppy(d model.Description, res *sloppy.Result) Page {
 		}},
 		Data: spectrumData(res.Spectrum),
 	}
-	for _, o := range res.LeftOut {
-		page.Notes = append(page.Notes, fmt.Sprintf("%s is left out: %s.", o.Name, o.Reason))
+	page.Notes = append(omissionNotes(res.LeftOut), res.Notes...)
+	if res.Exact != nil {
+		page.addExact(res)
 	}
 	if res.Behaviour != nil {
 		page.addBehaviourChecks(d, res)

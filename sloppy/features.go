@@ -70,7 +70,7 @@ func newMetric(outputs []string, centres [][]behaviour.Profile) (m metric, leftO
 			size, spread = math.Hypot(size, math.Hypot(c[k].Mean, c[k].SD)), math.Hypot(spread, c[k].SD)
 		}
 		if size == 0 {
-			leftOut = append(leftOut, Omission{output, "it stays at 0 here, so its changes have no scale"})
+			leftOut = append(leftOut, Omission{Name: output, Reason: "it stays at 0 here, so its changes have no scale"})
 			continue
 		}
 		n := float64(len(centres))

@@ -134,7 +134,7 @@ func (r *reducer) confirm(ctx context.Context, proposed []spare) ([]spare, error
 }
 
 func (r *reducer) reject(s spare, reason string) {
-	r.Rejected = append(r.Rejected, Omission{r.space.Axes[s.axis].Name, reason})
+	r.Rejected = append(r.Rejected, Omission{Name: r.space.Axes[s.axis].Name, Reason: reason})
 }
 
 // moved gives the values with each spare moved by its share of Within, and the

@@ -195,7 +195,7 @@ func (ref *Reference) chooseScale(k int) {
 	scale := Scale{Output: ref.setup.Outputs[k], By: "mean", Value: math.Abs(level)}
 	if sd := math.Sqrt(variance); someMeanZero || reachesBelow && reachesAbove && math.Abs(level) < sd {
 		if sd == 0 {
-			ref.leftOut = append(ref.leftOut, Omission{scale.Output, "it stays at 0 here, so its changes have no scale"})
+			ref.leftOut = append(ref.leftOut, Omission{Name: scale.Output, Reason: "it stays at 0 here, so its changes have no scale"})
 			return
 		}
 		scale.By, scale.Value = "sd", sd

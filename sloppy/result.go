@@ -28,10 +28,12 @@ type Result struct {
 	Spectrum
 	Axes    []space.Axis `json:"axes"` // the coordinates of Parameters
 	LeftOut []Omission   `json:"left_out"`
+	Notes   []string     `json:"-"` // the model's own, as sentences
 
 	Seeds int `json:"seeds"` // behind the estimate, not counting those lost
 	Runs  int `json:"run_count"`
 
+	Exact     *ExactChecks     `json:"exact,omitempty"`
 	Behaviour *BehaviourChecks `json:"behaviour,omitempty"`
 	Path      *PathChecks      `json:"path,omitempty"`
 	Reduction *Reduction       `json:"reduction,omitempty"`
@@ -41,10 +43,7 @@ type Result struct {
 }
 
 // Omission is a parameter or an output that the Hessian does not cover.
-type Omission struct {
-	Name   string `json:"name"`
-	Reason string `json:"reason"`
-}
+type Omission = model.Omission
 
 // Direction returns eigenvector k with one component for each axis of sp, zero
 // for those that were left out.
@@ -72,7 +71,7 @@ func (res *Result) keepComplete(sp space.Space, missing [][]bool) (axes, seeds [
 			}
 		}
 		if 2*lacking > len(missing) {
-			res.LeftOut = append(res.LeftOut, Omission{a.Name, "on both sides of it, runs jumped or did not end well"})
+			res.LeftOut = append(res.LeftOut, Omission{Name: a.Name, Reason: "on both sides of it, runs jumped or did not end well"})
 			continue
 		}
 		axes, res.Axes = append(axes, i), append(res.Axes, a)

@@ -51,19 +51,22 @@ func NewSpectrum(parameters []string, h mat.Symmetric) (Spectrum, error) {
 	s := Spectrum{Parameters: parameters, Eigenvalues: eigen.Values(nil)}
 	slices.Reverse(s.Eigenvalues)
 	for k := range s.Eigenvalues {
-		v := mat.Col(nil, len(parameters)-1-k, &vectors)
-		if floats.Max(v) < -floats.Min(v) {
-			floats.Scale(-1, v)
-		}
 		if math.Abs(s.Eigenvalues[k]) <= roundingFloor*s.Eigenvalues[0] {
 			s.Eigenvalues[k] = 0
 		} else if s.Eigenvalues[k] > 0 {
 			s.Resolved++
 		}
-		s.Eigenvectors = append(s.Eigenvectors, v)
-		s.Cosines = append(s.Cosines, floats.Max(v))
-		s.Relative = append(s.Relative, s.Eigenvalues[k]/s.Eigenvalues[0])
+		s.addDirection(mat.Col(nil, len(parameters)-1-k, &vectors))
 		s.Hessian = append(s.Hessian, mat.Row(nil, k, h))
 	}
 	return s, nil
+}
+
+// addDirection appends the eigenvector of the next eigenvalue.
+func (s *Spectrum) addDirection(v []float64) {
+	if floats.Max(v) < -floats.Min(v) {
+		floats.Scale(-1, v)
+	}
+	s.Relative = append(s.Relative, s.Eigenvalues[len(s.Eigenvectors)]/s.Eigenvalues[0])
+	s.Eigenvectors, s.Cosines = append(s.Eigenvectors, v), append(s.Cosines, floats.Max(v))
 }

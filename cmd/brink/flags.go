@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -67,6 +68,37 @@ func (f *setupFlags) apply(d model.Description, setup model.Setup) (model.Setup,
 		}
 	}
 	return setup, d.Check(setup)
+}
+
+// given returns the values of --set, for a model that needs them in order to load.
+// Any that are malformed are left for apply to report.
+func (f *setupFlags) given() map[string]float64 {
+	values := map[string]float64{}
+	for _, text := range f.set {
+		if name, value, err := parseSet(text); err == nil {
+			values[name] = value
+		}
+	}
+	return values
+}
+
+// variedNames gathers the parameters that any command's flags ask to vary, for a
+// model that offers some only on request.
+func variedNames(flags *pflag.FlagSet) (names []string) {
+	flags.Visit(func(f *pflag.Flag) {
+		if !slices.Contains([]string{"vary", "range", "axes", "param"}, f.Name) {
+			return
+		}
+		items := []string{f.Value.String()}
+		if list, ok := f.Value.(pflag.SliceValue); ok {
+			items = list.GetSlice()
+		}
+		for _, item := range items {
+			name, _, _ := strings.Cut(item, "=")
+			names = append(names, strings.TrimSpace(name))
+		}
+	})
+	return names
 }
 
 // spaceFlags choose which parameters vary and how far.

@@ -52,6 +52,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(initCommand())
 	root.AddCommand(checkCommand())
 	root.AddCommand(simulateCommand())
+	root.AddCommand(solveCommand())
 	root.AddCommand(sloppyCommand())
 	root.AddCommand(exploreCommand())
 	root.AddCommand(mapCommand())

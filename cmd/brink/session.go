@@ -26,6 +26,7 @@ type analysisFlags struct {
 	noRules  bool
 	encoding string
 	store    storeFlags
+	shared   *sharedNames // set when the flags serve several models
 }
 
 func (f *analysisFlags) register(cmd *cobra.Command) {
@@ -85,7 +86,7 @@ func (f *analysisFlags) withModel(cmd *cobra.Command, name string, use func(cont
 	if err != nil {
 		return err
 	}
-	m, err := f.cluster.open(cmd, name, catalog.Options{Encoding: f.encoding, CacheDir: f.store.outputsDir()}, jobs)
+	m, err := f.cluster.open(cmd, name, catalog.Options{Encoding: f.encoding, CacheDir: f.store.outputsDir(), Set: f.setup.given(), Vary: variedNames(cmd.Flags())}, jobs)
 	if err != nil {
 		return err
 	}
@@ -96,7 +97,11 @@ func (f *analysisFlags) withModel(cmd *cobra.Command, name string, use func(cont
 	if f.noRules {
 		s.Rules = nil
 	}
-	if s.setup, err = f.setup.apply(s.Description, s.Setup()); err != nil {
+	own, err := f.shared.setup(f.setup, s.Description)
+	if err != nil {
+		return err
+	}
+	if s.setup, err = own.apply(s.Description, s.Setup()); err != nil {
 		return err
 	}
 	runs, err := f.store.open(cmd, s.Description)
@@ -112,6 +117,7 @@ func (f *analysisFlags) withModel(cmd *cobra.Command, name string, use func(cont
 
 // addCaveats adds what the runner saw, so that every analysis reports it alike.
 func (s *session) addCaveats(found *findings) {
+	found.page.Notes = append(found.page.Notes, s.Notes...)
 	found.page.AddLosses(s.Description, s.setup.Values, s.runner.Losses(), s.runner.Done())
 	if s.runner.StoreUse().Unrepeatable {
 		found.page.Notes = append(found.page.Notes, "The model gave two different runs for the same seed. So these numbers will not repeat exactly, "+
