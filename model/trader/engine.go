@@ -77,7 +77,11 @@ func (n *news) count(draw, from int32) int32 {
 }
 
 // draws holds a tile's random numbers for one sign, and the counts they give.
-type draws struct{ random, count [tileAgents]int32 }
+// The spare row lets a whole row be sliced at any lane.
+type draws struct{ random, count [tileAgents + rowLanes]int32 }
+
+// event is the wait for the next item of news and its jump, for a vector of agents.
+type event struct{ wait, jump [rowLanes]float32 }
 
 // queue holds agents that might trade and have the same number of events.
 type queue struct {
@@ -94,10 +98,10 @@ type engine struct {
 	good, bad   draws
 	generator   [4][rowLanes]uint32 // a xoshiro128++ state for each lane
 	atRisk      [rowLanes]uint32    // by lane, a bit for each row
-	waits       [(2*maxCount + 1) * rowLanes]float32
-	jumps       [(2*maxCount + 1) * rowLanes]float32
+	events      [2*maxCount + 1]event
 	queues      [2*maxCount + 1]queue
 	span        span
+	market      market // kept so that short runs reuse its memory
 	seeds       rand.ChaCha8
 	buys, sells int
 }
@@ -114,7 +118,12 @@ func newEngine(seed uint64) *engine {
 	return e
 }
 
-func (e *engine) release() { engines.Put(e) }
+func (e *engine) release() {
+	if cap(e.market.x) > 1<<20 {
+		e.market = market{}
+	}
+	engines.Put(e)
+}
 
 // window advances the market by one window at the given rates of news. An agent's
 // random numbers depend only on the seed, the window and its place, so runs at

@@ -19,7 +19,8 @@ func drawCounts(d *draws, generator *[4][rowLanes]uint32, law *news, n int) {
 	for lane := 0; lane < rowLanes; lane += r0.Len() {
 		s0, s1 := simd.LoadUint32s(generator[0][lane:]), simd.LoadUint32s(generator[1][lane:])
 		s2, s3 := simd.LoadUint32s(generator[2][lane:]), simd.LoadUint32s(generator[3][lane:])
-		for i := lane; i < n; i += rowLanes {
+		for at := lane; at < n; at += rowLanes {
+			i := at & (tileAgents - 1) // no change, but the compiler can then drop its bounds checks
 			// xoshiro128++ (Blackman and Vigna).
 			u := s0.Add(s3).RotateAllLeft(7).Add(s0).BitsToInt32()
 			shifted := s1.ShiftAllLeft(9)
@@ -37,8 +38,8 @@ func drawCounts(d *draws, generator *[4][rowLanes]uint32, law *news, n int) {
 			// A mask that holds converts to −1.
 			high := eight.ToInt32s().ShiftAllLeft(3).Add(four.ToInt32s().ShiftAllLeft(2))
 			low := two.ToInt32s().ShiftAllLeft(1).Add(one.ToInt32s())
-			u.Store(d.random[i:])
-			high.Add(low).Neg().Store(d.count[i:])
+			u.Store(d.random[i : i+rowLanes])
+			high.Add(low).Neg().Store(d.count[i : i+rowLanes])
 		}
 		s0.Store(generator[0][lane:])
 		s1.Store(generator[1][lane:])
@@ -61,21 +62,22 @@ func stride(e *engine, x []float32) {
 	for lane := 0; lane < rowLanes; lane += zero.Len() {
 		var flags simd.Uint32s
 		row := simd.BroadcastUint32s(1)
-		for i := lane; i < len(x); i += rowLanes {
-			now := simd.LoadFloat32s(x[i:])
-			good := simd.LoadInt32s(e.good.count[i:]).ConvertToFloat32()
-			bad := simd.LoadInt32s(e.bad.count[i:]).ConvertToFloat32()
+		for at := lane; at < len(x); at += rowLanes {
+			i, agents := at&(tileAgents-1), x[at:]
+			now := simd.LoadFloat32s(agents)
+			good := simd.LoadInt32s(e.good.count[i : i+rowLanes]).ConvertToFloat32()
+			bad := simd.LoadInt32s(e.bad.count[i : i+rowLanes]).ConvertToFloat32()
 
 			highest := now.Max(zero).Add(good.Mul(up))
 			deepest := bad.Mul(down).Sub(now.Min(zero))
 			atRisk := highest.Max(deepest).GreaterEqual(edge).Or(good.Max(bad).GreaterEqual(top))
 			flags, row = flags.Or(row.Masked(atRisk)), row.Add(row)
 
-			goodAges := simd.LoadInt32s(e.good.random[i:]).And(lowByte).ConvertToFloat32().Sub(middle).Mul(upGrain)
-			badAges := simd.LoadInt32s(e.bad.random[i:]).And(lowByte).ConvertToFloat32().Sub(middle).Mul(downGrain)
+			goodAges := simd.LoadInt32s(e.good.random[i : i+rowLanes]).And(lowByte).ConvertToFloat32().Sub(middle).Mul(upGrain)
+			badAges := simd.LoadInt32s(e.bad.random[i : i+rowLanes]).And(lowByte).ConvertToFloat32().Sub(middle).Mul(downGrain)
 			rise := good.Mul(upMean).Add(good.Sqrt().Mul(goodAges))
 			fall := bad.Mul(downMean).Add(bad.Sqrt().Mul(badAges))
-			now.IfElse(atRisk, now.Mul(decay).Add(rise.Add(fall))).Store(x[i:])
+			now.IfElse(atRisk, now.Mul(decay).Add(rise.Add(fall))).Store(agents)
 		}
 		flags.Store(e.atRisk[lane:])
 	}
@@ -86,16 +88,24 @@ func replay(e *engine, q *queue, events int) {
 	var zero simd.Float32s
 	one, minusOne := simd.BroadcastFloat32s(1), simd.BroadcastFloat32s(-1)
 	exponent := simd.BroadcastFloat32s(-e.span.exponent)
+	half, sixth, last := simd.BroadcastFloat32s(1./2), simd.BroadcastFloat32s(1./6), simd.BroadcastFloat32s(1./24)
 	for k := 0; k < q.size; k += zero.Len() {
-		scale := exponent.Div(drawEvents(e, q, k, events))
+		scale := exponent.Div(drawEvents(e.events[:events+1], &e.span, q, k))
 		x := simd.LoadFloat32s(q.x[k:])
 		var buys, sells simd.Int32s
-		for i := 0; i < events*rowLanes; i += rowLanes {
-			x = x.Mul(smallExp(simd.LoadFloat32s(e.waits[i:]).Mul(scale))).Add(simd.LoadFloat32s(e.jumps[i:]))
+		for i := range e.events[:events+1] {
+			event := &e.events[i]
+			// The series for eᶻ is out by z⁵/120, below single precision for the usual wait.
+			z := simd.LoadFloat32s(event.wait[:]).Mul(scale)
+			x = x.Mul(z.Mul(last).Add(sixth).Mul(z).Add(half).Mul(z).Add(one).Mul(z).Add(one))
+			if i == events {
+				break // the last wait ends with the span
+			}
+			x = x.Add(simd.LoadFloat32s(event.jump[:]))
 			buys, sells = buys.Sub(x.GreaterEqual(one).ToInt32s()), sells.Sub(x.LessEqual(minusOne).ToInt32s())
 			x = x.Masked(x.Abs().Less(one))
 		}
-		x.Mul(smallExp(simd.LoadFloat32s(e.waits[events*rowLanes:]).Mul(scale))).Store(q.x[k:])
+		x.Store(q.x[k:])
 		buys.Store(q.buys[k:])
 		sells.Store(q.sells[k:])
 	}
@@ -104,15 +114,18 @@ func replay(e *engine, q *queue, events int) {
 // drawEvents fills in the waits and jumps of the vector of agents queued at k, and
 // returns the sum of the waits. Exponential waits, scaled to fill the span, are
 // the gaps between sorted uniform times. Signs are drawn without replacement.
-func drawEvents(e *engine, q *queue, k, events int) (total simd.Float32s) {
+func drawEvents(events []event, s *span, q *queue, k int) (total simd.Float32s) {
 	golden := simd.BroadcastUint32s(0x9e3779bb)
 	s0, s1 := simd.LoadInt32s(q.keyGood[k:]).ToBits().Mul(golden), simd.LoadInt32s(q.keyBad[k:]).ToBits().Mul(golden)
 	s0, s1 = s0.Xor(s1.RotateAllLeft(16)), s1.Xor(s0.ShiftAllRight(15))
 
-	up, down := simd.BroadcastFloat32s(e.span.good.jump), simd.BroadcastFloat32s(e.span.bad.jump)
+	up, down := simd.BroadcastFloat32s(s.good.jump), simd.BroadcastFloat32s(s.bad.jump)
 	one, unit, lowHalf := simd.BroadcastInt32s(1), simd.BroadcastInt32s(1<<16), simd.BroadcastInt32s(1<<16-1)
-	left, goodLeft := simd.BroadcastInt32s(int32(events)), simd.LoadInt32s(q.good[k:]).ShiftAllLeft(16)
-	for i := 0; i <= events*rowLanes; i += rowLanes {
+	left, goodLeft := simd.BroadcastInt32s(int32(len(events)-1)), simd.LoadInt32s(q.good[k:]).ShiftAllLeft(16)
+	const octave = 1 << 23 // of the bits of a float
+	mantissa, whole, ceiling := simd.BroadcastInt32s(octave-1), simd.BroadcastFloat32s(octave), simd.BroadcastInt32s((127+16)*octave)
+	c0, c1, c2 := simd.BroadcastFloat32s(0.43807/octave), simd.BroadcastFloat32s(-0.23669/octave/octave), simd.BroadcastFloat32s(0.08031/octave/octave/octave)
+	for i := range events {
 		// xoroshiro64* (Blackman and Vigna).
 		u := s0.Mul(golden)
 		s1 = s1.Xor(s0)
@@ -120,33 +133,17 @@ func drawEvents(e *engine, q *queue, k, events int) (total simd.Float32s) {
 
 		good := u.ShiftAllRight(16).BitsToInt32().Mul(left).Less(goodLeft)
 		left, goodLeft = left.Sub(one), goodLeft.Sub(unit.Masked(good))
-		up.IfElse(good, down).Store(e.jumps[i:])
+		up.IfElse(good, down).Store(events[i].jump[:])
 
-		wait := exponential(u.BitsToInt32().And(lowHalf).Or(one))
-		wait.Store(e.waits[i:])
+		// The wait is −2²³·log₂(v/2¹⁶) for the low half v, to 1.3·10⁻⁴ in the logarithm. A float's
+		// bits are its logarithm at powers of two, and a polynomial mends the rest.
+		bits := u.BitsToInt32().And(lowHalf).Or(one).ConvertToFloat32().ToBits().BitsToInt32()
+		m := bits.And(mantissa).ConvertToFloat32()
+		wait := ceiling.Sub(bits).ConvertToFloat32().Sub(m.Mul(c2).Add(c1).Mul(m).Add(c0).Mul(m.Mul(whole.Sub(m))))
+		wait.Store(events[i].wait[:])
 		total = total.Add(wait)
 	}
 	return total
-}
-
-// exponential is −2²³·log₂(u/2¹⁶), to 1.3·10⁻⁴ in the logarithm. The bits of a float are
-// its logarithm at powers of two, and a polynomial in the mantissa mends the rest.
-func exponential(u simd.Int32s) simd.Float32s {
-	const octave = 1 << 23
-	bits := u.ConvertToFloat32().ToBits().BitsToInt32()
-	m := bits.And(simd.BroadcastInt32s(octave - 1)).ConvertToFloat32()
-	bulge := m.Mul(simd.BroadcastFloat32s(0.08031 / octave / octave / octave)).
-		Add(simd.BroadcastFloat32s(-0.23669 / octave / octave)).Mul(m).
-		Add(simd.BroadcastFloat32s(0.43807 / octave)).Mul(m.Mul(simd.BroadcastFloat32s(octave).Sub(m)))
-	return simd.BroadcastInt32s((127 + 16) * octave).Sub(bits).ConvertToFloat32().Sub(bulge)
-}
-
-// smallExp is eᶻ for z from −maxSpanDecay to 0. Its error, z⁵/120, is below single
-// precision for the usual wait.
-func smallExp(z simd.Float32s) simd.Float32s {
-	one := simd.BroadcastFloat32s(1)
-	return z.Mul(simd.BroadcastFloat32s(1. / 24)).Add(simd.BroadcastFloat32s(1. / 6)).Mul(z).
-		Add(simd.BroadcastFloat32s(0.5)).Mul(z).Add(one).Mul(z).Add(one)
 }
 
 // sumRows adds up whole rows, lane by lane.

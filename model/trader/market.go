@@ -18,8 +18,15 @@ type market struct {
 	buyRate, sellRate float64
 }
 
-func newMarket(agents int) *market {
-	return &market{x: make([]float32, agents, wholeRows(agents))}
+// reset puts the market at its own start, with every number zero.
+func (m *market) reset(agents int) {
+	padded := m.x[:cap(m.x)]
+	if len(padded) == wholeRows(agents) {
+		clear(padded)
+	} else {
+		padded = make([]float32, wholeRows(agents))
+	}
+	*m = market{x: padded[:agents]}
 }
 
 func wholeRows(n int) int { return (n + rowLanes - 1) / rowLanes * rowLanes }
@@ -63,7 +70,7 @@ func (m *market) encode() []byte {
 	binary.LittleEndian.PutUint64(body, math.Float64bits(m.buyRate))
 	binary.LittleEndian.PutUint64(body[8:], math.Float64bits(m.sellRate))
 	for i, x := range m.x {
-		binary.LittleEndian.PutUint32(body[16+4*i:], math.Float32bits(x))
+		binary.LittleEndian.PutUint32(body[16+4*i:20+4*i:20+4*i], math.Float32bits(x))
 	}
 	return state
 }
@@ -85,12 +92,12 @@ func (m *market) decode(state []byte) error {
 	if !isRate(m.buyRate) || !isRate(m.sellRate) {
 		return damaged
 	}
-	for i := range m.x {
-		x := math.Float32frombits(binary.LittleEndian.Uint32(body[16+4*i:]))
-		if !(x*x <= 1) {
+	for i, x := 0, m.x; i < len(x); i++ {
+		bits := binary.LittleEndian.Uint32(body[16+4*i : 20+4*i : 20+4*i])
+		if bits<<1 > math.Float32bits(1)<<1 { // beyond ±1, or NaN
 			return damaged
 		}
-		m.x[i] = x
+		x[i] = math.Float32frombits(bits)
 	}
 	return nil
 }

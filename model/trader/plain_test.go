@@ -11,7 +11,7 @@ func plainWindow(x []float64, p parameters, good, bad float64, rng *rand.Rand) (
 	rate := good + bad
 	for i, xi := range x {
 		for left := p.dt; ; {
-			wait := -math.Log(1-rng.Float64()) / rate
+			wait := rng.ExpFloat64() / rate
 			xi *= math.Exp(-p.gamma * min(wait, left))
 			if left -= wait; left <= 0 {
 				break

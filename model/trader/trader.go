@@ -71,12 +71,12 @@ func (Model) Run(ctx context.Context, req model.Request) (model.Run, error) {
 		return model.Run{}, err
 	}
 	p := parametersOf(req.Values)
-	m, err := start(p, req)
-	if err != nil {
-		return model.Run{}, fmt.Errorf("trader: %w", err)
-	}
 	e := newEngine(req.Seed)
 	defer e.release()
+	m := &e.market
+	if err := m.start(p, req); err != nil {
+		return model.Run{}, fmt.Errorf("trader: %w", err)
+	}
 
 	density := func(string) []float64 { return m.density(DensityCells) }
 	detail := ""
@@ -101,17 +101,17 @@ func (Model) Run(ctx context.Context, req model.Request) (model.Run, error) {
 	return run, nil
 }
 
-func start(p parameters, req model.Request) (*market, error) {
-	m := newMarket(p.agents)
+func (m *market) start(p parameters, req model.Request) error {
+	m.reset(p.agents)
 	if req.Start != nil {
 		if err := m.decode(req.Start); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	if req.Lift != nil {
-		return m, m.lift(p, *req.Lift, req.Start != nil)
+		return m.lift(p, *req.Lift, req.Start != nil)
 	}
-	return m, nil
+	return nil
 }
 
 // RanAway names the side whose news rate is past return, or is empty. It reads

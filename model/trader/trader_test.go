@@ -27,6 +27,12 @@ func request(set map[string]float64, change func(*model.Request)) model.Request 
 	return req
 }
 
+func newMarket(agents int) *market {
+	m := new(market)
+	m.reset(agents)
+	return m
+}
+
 func mustRun(t interface{ Fatal(...any) }, req model.Request) model.Run {
 	run, err := Model{}.Run(context.Background(), req)
 	if err != nil {
@@ -93,8 +99,8 @@ func lifted(t *testing.T, from *market, coarse model.Coarse) *market {
 	if from != nil {
 		req.Start = from.encode()
 	}
-	m, err := start(parametersOf(req.Values), req)
-	if err != nil {
+	m := new(market)
+	if err := m.start(parametersOf(req.Values), req); err != nil {
 		t.Fatal(err)
 	}
 	return m
