@@ -61,13 +61,13 @@ func (s *study) forwardFlux(ctx context.Context) (Escape, error) {
 	return e, err
 }
 
-// roughBound is a lower bound on the wait from the first pass's rate. The error
-// of its logarithm grows as the root of the number of levels.
+// roughBound is a lower bound on the wait from the first pass's rate. That pass has
+// few trials, and its error in the logarithm grows with the number of levels.
 func roughBound(rate float64) float64 {
 	if !(rate > 0 && rate < 1) {
 		return 0
 	}
-	return 1 / rate / max(ladderMargin, math.Exp(math.Sqrt(-math.Log(rate))))
+	return math.Pow(rate, -0.75) / ladderMargin
 }
 
 // each runs tasks in parallel. Trouble in one does not stop the others, and that
