@@ -91,13 +91,14 @@ func (Model) Run(ctx context.Context, req model.Request) (model.Run, error) {
 		return model.Run{}, err
 	}
 	s := newStepper(p, g, req.Seed)
-	infected, recovered := pop.fractions()
-	for more := true; more; more = rec.Add([]float64{infected, pop.susceptibleFraction(), recovered}) {
+	for more := true; more; {
 		if err := ctx.Err(); err != nil {
 			return model.Run{}, err
 		}
-		s.step(pop, p.recovery(infected))
-		infected, recovered = pop.fractions()
+		before, _ := pop.fractions()
+		s.step(pop, p.recovery(before))
+		infected, recovered := pop.fractions()
+		more = rec.Add([]float64{infected, pop.susceptibleFraction(), recovered})
 	}
 	run := rec.Run()
 	if req.KeepState {
