@@ -5,12 +5,14 @@ from __future__ import annotations
 from typing import Any, Iterator
 
 import mesa
-from mesa.examples import Schelling as Model
+from mesa.examples import EpsteinCivilViolence as Model
 
 from brink_worker import Request, serve
 
 
 def simulate(request: Request) -> Iterator[dict[str, Any]]:
+    # If the model or its libraries draw from a global generator, as networkx
+    # does, call random.seed and numpy.random.seed here too.
     model = Model(**request.parameters, seed=request.seed)
     while True:  # brink takes as many steps as it needs
         model.step()

@@ -13,11 +13,11 @@ import (
 
 // mesaExamples say how to edit the starter's model for each study in testdata/mesa.
 var mesaExamples = map[string]*strings.Replacer{
-	"schelling": strings.NewReplacer(),
-	"virus":     strings.NewReplacer("Schelling", "VirusOnNetwork"),
-	"epstein":   strings.NewReplacer("Schelling", "EpsteinCivilViolence"),
+	"schelling": strings.NewReplacer("EpsteinCivilViolence", "Schelling"),
+	"epstein":   strings.NewReplacer(),
+	"virus":     strings.NewReplacer("EpsteinCivilViolence", "VirusOnNetwork"),
 	"wolf_sheep": strings.NewReplacer(
-		"Schelling as Model", "WolfSheep as Model\nfrom mesa.experimental.devs import ABMSimulator",
+		"EpsteinCivilViolence as Model", "WolfSheep as Model\nfrom mesa.experimental.devs import ABMSimulator",
 		"seed=request.seed", "seed=request.seed, simulator=ABMSimulator()",
 		"model.step()", "model.simulator.run_for(1)",
 	),
