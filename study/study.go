@@ -3,6 +3,7 @@
 package study
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -65,6 +66,9 @@ func Read(path, encodingName string) (external.Spec, error) {
 		return external.Spec{}, err
 	case len(text) > maxBytes:
 		return external.Spec{}, &Error{path, 0, fmt.Errorf("it is larger than the limit of %d MB for a study file", maxBytes>>20)}
+	}
+	if !slices.Contains(text, '\n') {
+		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n")) // lines as old Macs end them
 	}
 	spec, err := parse(path, text)
 	if spec.Command != nil {

@@ -99,6 +99,7 @@ func TestReadsEveryKeyHoweverSaved(t *testing.T) {
 		"marked":       {encoded(unicode.UTF8BOM)},
 		"UTF-16":       {encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM))},
 		"Windows-1252": {encoded(charmap.Windows1252), "windows-1252"},
+		"old Mac":      {strings.ReplaceAll(full, "\n", "\r")},
 		"tabs":         {strings.ReplaceAll(full, " = ", "\t=\t")},
 	} {
 		if got, err := read(t, saved[0], saved[1]); err != nil || !reflect.DeepEqual(got, want) {

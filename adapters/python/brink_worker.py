@@ -134,7 +134,11 @@ def _run(
         if not series:  # brink asks for everything, to learn the names
             series.update({k: [] for k in row if _is_number(row[k])})
         for name, values in series.items():
-            value = row[name]
+            try:
+                value = row[name]
+            except KeyError:
+                known = list(row)
+                raise ValueError(f"no output {name!r} in {known}") from None
             values.append(math.nan if value is None else float(value))
         if vectors and step % every == 0:
             for name, reports in vectors.items():

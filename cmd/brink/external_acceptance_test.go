@@ -92,7 +92,10 @@ func TestAcceptanceMesaWolfSheep(t *testing.T) {
 }
 
 func TestAcceptanceMesaEpstein(t *testing.T) {
-	wantFindings(t, mesaStudy(t, "epstein"), check.Smoothness)
+	dir := mesaStudy(t, "epstein")
+	wantFindings(t, dir, check.Steps) // on so small a grid, the smallest moves change nothing
+	edit(t, filepath.Join(dir, "study.toml"), strings.NewReplacer("= 12", "= 30", "steps = 100", "steps = 60"))
+	wantFindings(t, dir, check.Smoothness)
 }
 
 func TestAcceptanceAuthorsMark0AsACommand(t *testing.T) {

@@ -3,13 +3,10 @@ package external
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -47,9 +44,9 @@ func newCommand(spec *Spec, s *sources) (*command, error) {
 	}
 	written := []string{spec.OutputFile}
 	for name, path := range spec.Templates {
-		text, err := readFile(s.absolute(path), maxTemplateBytes)
+		text, err := readTemplate(s.absolute(path))
 		if err == nil {
-			c.files[name], err = parse(string(text))
+			c.files[name], err = parse(text)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("template %s: %w", path, err)
@@ -63,31 +60,6 @@ func newCommand(spec *Spec, s *sources) (*command, error) {
 	}
 	c.chooseLinks(s.depends, written)
 	return c, nil
-}
-
-// chooseLinks links each dependency, but never so that a file which the run
-// writes would land in the user's own folder.
-func (c *command) chooseLinks(depends, written []string) {
-	within := func(path, folder string) bool {
-		return folder == "." || strings.HasPrefix(filepath.Clean(path)+string(filepath.Separator), folder+string(filepath.Separator))
-	}
-	for _, name := range slices.Sorted(slices.Values(depends)) {
-		name = filepath.Clean(name)
-		switch {
-		case !filepath.IsLocal(name) || slices.ContainsFunc(c.links, func(link string) bool { return within(name, link) }):
-		case name == "." || slices.ContainsFunc(written, func(w string) bool { return w != "" && within(w, name) }):
-			entries, _ := os.ReadDir(filepath.Join(c.spec.Dir, name)) // none, if it is the written file itself
-			var inside []string
-			for _, entry := range entries {
-				if !isByproduct(entry.Name()) {
-					inside = append(inside, filepath.Join(name, entry.Name()))
-				}
-			}
-			c.chooseLinks(inside, written)
-		default:
-			c.links = append(c.links, name)
-		}
-	}
 }
 
 func (c *command) close() { c.supervisor.Close() }
@@ -139,56 +111,24 @@ func (c *command) placeholders(d model.Description, req model.Request, scratch s
 	return values
 }
 
-// furnish puts the filled templates and the dependencies in the scratch folder.
-func (c *command) furnish(scratch string, values map[string]string) error {
-	var errs []error
-	place := func(name string) string {
-		path := filepath.Join(scratch, name)
-		if folder := filepath.Dir(path); folder != scratch {
-			errs = append(errs, os.MkdirAll(folder, 0o777))
-		}
-		return path
-	}
-	for name, t := range c.files {
-		errs = append(errs, os.WriteFile(place(name), []byte(t.fill(values)), 0o666))
-	}
-	for _, name := range c.links {
-		errs = append(errs, link(filepath.Join(c.spec.Dir, name), place(name)))
-	}
-	if c.spec.OutputFile != "" {
-		place(c.spec.OutputFile)
-	}
-	return errors.Join(errs...)
-}
-
-// link falls back on a copy, since Windows lets few users make links.
-func link(from, to string) error {
-	if os.Symlink(from, to) == nil {
-		return nil
-	}
-	if !isFile(from) {
-		return os.CopyFS(to, os.DirFS(from))
-	}
-	text, err := os.ReadFile(from)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(to, text, 0o777)
-}
-
 // execute runs the program and reads its table.
 func (c *command) execute(ctx context.Context, args []string, scratch string, limit int, req model.Request) (reply, error) {
-	var log proc.Tail
-	var printed []byte
-	var fault error // why brink ended the run, or cannot use it
+	var r reply
+	var log, printed proc.Tail
+	var unreadable, flood error
 	logTo := traced(&log, c.spec.Trace)
 	p, err := c.supervisor.Start(proc.Command{Args: args, Dir: scratch, Stderr: logTo, Stdout: func(stdout io.Reader) error {
 		if c.spec.OutputFile != "" {
 			_, _ = io.Copy(logTo, stdout)
 			return nil
 		}
-		printed, fault = readAtMost(stdout, limit)
-		return fault
+		// The table is read as it comes, so a flood takes no memory.
+		limited := &io.LimitedReader{R: io.TeeReader(stdout, &printed), N: int64(limit)}
+		r.Series, unreadable = c.readTable(limited, req)
+		if _, _ = io.Copy(io.Discard, limited); limited.N == 0 {
+			flood = floodError{limit}
+		}
+		return flood
 	}})
 	if err != nil {
 		return reply{}, cannotStart(args, err)
@@ -198,26 +138,24 @@ func (c *command) execute(ctx context.Context, args []string, scratch string, li
 		return reply{}, ctx.Err()
 	}
 	code, ending := p.Ending()
-	r := reply{Failure: &model.Failure{Command: args, ExitCode: code, Stderr: log.Take()}}
+	failure := &model.Failure{Command: args, ExitCode: code, Stderr: log.Take()}
 	meant, expected := c.spec.ExitCodes[code]
-	if fault = cmp.Or(stopped, fault); fault != nil {
-		r.Outcome, r.Detail, r.Failure.ExitCode = outcomeOf(fault), fault.Error(), -1
-		return r, nil
+	if stopped = cmp.Or(stopped, flood); stopped != nil {
+		failure.ExitCode = -1
+		return reply{Outcome: outcomeOf(stopped), Detail: stopped.Error(), Failure: failure}, nil
 	}
 	if code != 0 && !expected {
-		if r.Failure.Stderr == "" { // some programs complain on standard output
-			_, _ = log.Write(printed)
-			r.Failure.Stderr = log.Take()
-		}
-		r.Outcome, r.Detail = model.Crash, withLastLine(ending, r.Failure.Stderr)
-		return r, nil
+		failure.Stderr = cmp.Or(failure.Stderr, printed.Take()) // some programs complain on standard output
+		return reply{Outcome: model.Crash, Detail: withLastLine(ending, failure.Stderr), Failure: failure}, nil
 	}
-	r.Series, err = c.readTable(printed, scratch, limit, req)
-	switch {
+	if c.spec.OutputFile != "" {
+		r.Series, unreadable = c.readOutputFile(scratch, limit, req)
+	}
+	switch r.Failure = failure; {
 	case expected && meant != model.OK:
-		r.Outcome, r.Detail = meant, withLastLine(ending, r.Failure.Stderr)
-	case err != nil:
-		r.Outcome, r.Detail = model.Crash, withLastLine(err.Error(), r.Failure.Stderr)
+		r.Outcome, r.Detail = meant, withLastLine(ending, failure.Stderr)
+	case unreadable != nil:
+		r.Outcome, r.Detail = model.Crash, withLastLine(unreadable.Error(), failure.Stderr)
 	}
 	return r, nil
 }
@@ -249,27 +187,10 @@ func (c *command) wait(ctx context.Context, p *proc.Process, scratch string, lim
 	return reason
 }
 
-// readAtMost treats a pipe that was closed under it as ended.
-func readAtMost(r io.Reader, limit int) ([]byte, error) {
-	text, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
-	if len(text) > limit {
-		return nil, floodError{limit}
+func readTemplate(path string) (string, error) {
+	if info, err := os.Stat(path); err == nil && info.Size() > maxTemplateBytes {
+		return "", fmt.Errorf("it is larger than the limit of %d MB", maxTemplateBytes>>20)
 	}
-	if errors.Is(err, fs.ErrClosed) {
-		err = nil
-	}
-	return text, err
-}
-
-func readFile(path string, limit int) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	text, err := readAtMost(file, limit)
-	if _, flooded := errors.AsType[floodError](err); flooded {
-		err = fmt.Errorf("%s is larger than the limit of %d MB", filepath.Base(path), limit>>20)
-	}
-	return text, err
+	text, err := os.ReadFile(path)
+	return string(text), err
 }

@@ -17,8 +17,9 @@ import (
 
 const (
 	shortRun = 10 // steps, which are enough to learn the outputs' names
-	// longestOwnLength is the most steps taken from a program that chooses its own number.
-	longestOwnLength = 10_000_000
+	// longestOwnLength is the most steps read from a program that chooses its own
+	// number, unless more are asked for.
+	longestOwnLength = 1_000_000
 )
 
 // findings are what a run shows of a simulator.
@@ -76,7 +77,7 @@ func (m *Model) observe(ctx context.Context, takesSteps bool) (*findings, error)
 			r.Failure.Replay = words.Shell(m.spec.Replay...)
 		}
 		if r.Outcome == "" || broke(r.Outcome) {
-			return nil, m.failsEveryTime(cmp.Or(r.Outcome, model.Crash), cmp.Or(r.Detail, "it gave no values"), r.Failure)
+			return nil, m.failsEveryTime(ctx, reqs[0], cmp.Or(r.Outcome, model.Crash), cmp.Or(r.Detail, "it gave no values"), r.Failure)
 		}
 		return nil, errors.New("no trial run got far enough to show the model's outputs; list them under [outputs], and the steps under [settings]")
 	}

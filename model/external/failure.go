@@ -63,11 +63,14 @@ func shorten(text string) string {
 	return strings.ToValidUTF8(text[:most], "") + "…"
 }
 
+const shownLines = 20 // of a simulator's messages, in an error
+
 // explain makes an error of a failure, with the simulator's own message.
 func explain(what, detail string, f *model.Failure) error {
 	text := fmt.Sprintf("%s: %s\nCommand: %s", what, detail, words.Shell(f.Command...))
 	if f.Stderr != "" {
-		text += "\nIts last messages:\n    " + strings.ReplaceAll(f.Stderr, "\n", "\n    ")
+		lines := strings.Split(f.Stderr, "\n")
+		text += "\nIts last messages:\n    " + strings.Join(lines[max(0, len(lines)-shownLines):], "\n    ")
 	}
 	if f.Replay != "" {
 		text += "\nTo repeat the run: " + f.Replay
@@ -164,33 +167,41 @@ func (m *Model) checkEverWorks(ctx context.Context, failed model.Request) error 
 	}
 	if m.verdicts[steps] = nil; !works {
 		run := m.finish(reqs[0], first)
-		m.verdicts[steps] = m.failsEveryTime(run.Outcome, run.Detail, run.Failure)
+		m.verdicts[steps] = m.failsEveryTime(ctx, reqs[0], run.Outcome, run.Detail, run.Failure)
 	}
 	return m.verdicts[steps]
 }
 
-func (m *Model) failsEveryTime(outcome model.Outcome, detail string, f *model.Failure) error {
-	err := explain(fmt.Sprintf("%s fails every time (%s)", m.description.Name, outcome), detail, f)
+// failsEveryTime words the verdict on the first of the trials, with a mend where
+// the cause is a usual one.
+func (m *Model) failsEveryTime(ctx context.Context, req model.Request, outcome model.Outcome, detail string, f *model.Failure) error {
+	err := explain(fmt.Sprintf("the simulator fails every time (%s)", outcome), detail, f)
 	said := strings.ToLower(detail + f.Stderr)
-	switch {
-	case m.spec.Command != nil && (strings.Contains(said, "no such file") || strings.Contains(said, "no module named")):
+	if m.spec.Command != nil && (strings.Contains(said, "no such file") || strings.Contains(said, "no module named")) {
 		return fmt.Errorf("%w\nEach run starts in an empty folder. List the files that it reads there in depends, under [model]", err)
-	case strings.Contains(said, "integer") || strings.Contains(said, "int()") || strings.Contains(said, "'float' object"):
-		return fmt.Errorf("%w\nA parameter that must be whole needs type = \"integer\"%s", err, wholeReals(m.description))
+	}
+	if m.spec.Worker != nil && outcome == model.Crash {
+		if names := m.wantedAsIntegers(ctx, req); names != nil {
+			return fmt.Errorf("%w\nIt runs when given %s without a decimal point. Add type = \"integer\" to each parameter that must be whole", err, words.List(names))
+		}
 	}
 	return err
 }
 
-// wholeReals ends a sentence with the real parameters whose values are whole, if any are.
-func wholeReals(d model.Description) string {
-	var names []string
-	for _, p := range d.Parameters {
-		if !p.Discrete() && p.Value == math.Round(p.Value) {
-			names = append(names, p.Name)
+// wantedAsIntegers names the reals whose values are whole, if a worker that
+// rejects 200.0 makes the run when they are sent as 200.
+func (m *Model) wantedAsIntegers(ctx context.Context, req model.Request) (names []string) {
+	d := m.description
+	d.Parameters = slices.Clone(d.Parameters)
+	for i, p := range d.Parameters {
+		if !p.Discrete() && req.Values[i] == math.Round(req.Values[i]) {
+			d.Parameters[i].Type, names = model.Integer, append(names, p.Name)
 		}
 	}
-	if names == nil {
-		return ""
+	if names != nil {
+		if r, err := m.simulator.attempt(ctx, d, req); err == nil && !broke(m.finish(req, r).Outcome) {
+			return names
+		}
 	}
-	return "; that could be " + shorten(strings.Join(names, " or "))
+	return nil
 }

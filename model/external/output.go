@@ -1,11 +1,10 @@
 package external
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
+	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -26,24 +25,33 @@ func IsTimeColumn(name string) bool {
 // asSettings respells the reader's advice, which names flags, as keys of a study file.
 var asSettings = strings.NewReplacer("--decimal ", "decimal = ", "--encoding windows-1252", `encoding = "windows-1252"`, "--encoding utf-16le", `encoding = "utf-16le"`)
 
+func (c *command) readOutputFile(scratch string, limit int, req model.Request) (seriesList, error) {
+	path := filepath.Join(scratch, c.spec.OutputFile)
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return nil, c.notWritten(scratch)
+	} else if info.Size() > int64(limit) {
+		return nil, floodError{limit}
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return c.readTable(file, req)
+}
+
 // readTable gives one value per step for each column of numbers.
-func (c *command) readTable(printed []byte, scratch string, limit int, req model.Request) (seriesList, error) {
-	if c.spec.OutputFile != "" {
-		var err error
-		if printed, err = readFile(filepath.Join(scratch, c.spec.OutputFile), limit); errors.Is(err, fs.ErrNotExist) {
-			return nil, c.notWritten(scratch)
-		} else if err != nil {
-			return nil, err
-		}
-	}
+func (c *command) readTable(source io.Reader, req model.Request) (seriesList, error) {
 	opts := table.Options{Name: cmp.Or(c.spec.OutputFile, "standard output"), Encoding: c.spec.Encoding, Decimal: c.spec.Decimal, Names: c.spec.Columns}
-	if c.takesSteps {
-		opts.MaxRows = req.Steps + 1
+	if opts.MaxRows = req.Steps + 1; !c.takesSteps {
+		opts.MaxRows = max(req.Steps, longestOwnLength) + 1
 	}
-	t, err := table.Read(bytes.NewReader(printed), opts)
+	t, err := table.Read(source, opts)
 	switch {
 	case errors.Is(err, table.ErrTooLarge) && c.takesSteps:
 		return nil, fmt.Errorf("%w; brink needs one row for each of the %d steps", err, req.Steps)
+	case errors.Is(err, table.ErrTooLarge):
+		return nil, fmt.Errorf("%w; if it is meant to be so long, give its length as steps under [settings]", err)
 	case err != nil:
 		return nil, errors.New(asSettings.Replace(err.Error()))
 	case t.Unterminated && t.Rows < req.Steps && c.takesSteps && c.spec.EarlyEnd == "":
@@ -55,7 +63,7 @@ func (c *command) readTable(printed []byte, scratch string, limit int, req model
 func (c *command) pickSeries(t *table.Table, req model.Request) (seriesList, error) {
 	from, to := 0, t.Rows
 	switch {
-	case !c.takesSteps:
+	case !c.takesSteps: // it may be longer than was asked for
 		to = min(t.Rows, req.Steps)
 	case t.Rows == req.Steps+1:
 		from = 1 // the starting state

@@ -130,3 +130,15 @@ func TestStateAfterAnIgnoredStopIsRefused(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestWorkerThatRejectsADecimalPointIsTold(t *testing.T) {
+	spec := script(t, `echo '{"protocol": 1}'; id=0
+while read -r line; do
+	id=$((id + 1))
+	case $line in *'"n":200,'*) `+answers(`"series":{"x":[1,2,3,4]}`)+` ;; *) `+answers(`"outcome":"crash"`)+` ;; esac
+done`)
+	spec.Command, spec.Worker = nil, []string{"sh", "sim.sh"}
+	spec.Description.Parameters = append(spec.Description.Parameters, model.Parameter{Name: "n", Value: 200})
+	_, err := Open(t.Context(), spec)
+	wantError(t, err, "given n without a decimal point")
+}
