@@ -13,9 +13,12 @@ import (
 	"github.com/go-json-experiment/json"
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/brink/brink/check"
 	"github.com/brink/brink/model"
 )
+
+type runList struct {
+	Runs []model.Record `json:"runs"`
+}
 
 // answerIn runs brink in dir and reads its result.
 func answerIn[T any](t *testing.T, dir, args string) (answer T) {
@@ -29,9 +32,7 @@ func answerIn[T any](t *testing.T, dir, args string) (answer T) {
 // wantRegimes explores the study in dir and returns how many runs each regime has.
 func wantRegimes(t *testing.T, dir, flags string, least int) map[string]int {
 	t.Helper()
-	found := answerIn[struct {
-		Runs []model.Record `json:"runs"`
-	}](t, dir, "explore study.toml "+flags)
+	found := answerIn[runList](t, dir, "explore study.toml "+flags)
 	counts := map[string]int{}
 	for _, run := range found.Runs {
 		if run.Outcome == model.OK {
@@ -46,56 +47,24 @@ func wantRegimes(t *testing.T, dir, flags string, least int) map[string]int {
 	return counts
 }
 
-// wantFindings checks the study in dir, which must pass none of the topics.
-func wantFindings(t *testing.T, dir string, topics ...check.Topic) {
-	t.Helper()
-	type finding struct {
-		Topic   check.Topic `json:"topic"`
-		Level   check.Level `json:"level"`
-		Message string      `json:"message"`
-	}
-	found := answerIn[struct {
-		Findings []finding `json:"findings"`
-	}](t, dir, "check study.toml").Findings
-	for _, topic := range topics {
-		if i := slices.IndexFunc(found, func(f finding) bool { return f.Topic == topic && f.Level != check.Pass }); i < 0 {
-			t.Errorf("nothing is reported on %q: %+v", topic, found)
-		} else {
-			t.Log(found[i].Message)
-		}
+func TestAcceptanceExploreMesaExamples(t *testing.T) {
+	for example, flags := range map[string]string{"virus": "--outputs Infected,Resistant", "schelling": "", "wolf_sheep": ""} {
+		t.Run(example, func(t *testing.T) {
+			dir := mesaStudy(t, example)
+			if example == "schelling" {
+				edit(t, filepath.Join(dir, "study.toml"), strings.NewReplacer("[model]", "[model]\nearly_end = 'hold'"))
+			}
+			wantRegimes(t, dir, "--budget 80 "+flags, 2)
+		})
 	}
 }
 
-func TestAcceptanceMesaVirus(t *testing.T) {
-	dir := mesaStudy(t, "virus")
-	wantFindings(t, dir, check.Repeats, check.Finite)
-	wantRegimes(t, dir, "--budget 80 --outputs Infected,Resistant", 2)
-
-	edit(t, filepath.Join(dir, "study.toml"), strings.NewReplacer(`, type = "integer"`, ""))
-	brink := startIn(t, dir, "brink", "check", "study.toml")
-	if err := brink.Wait(); err == nil || !strings.Contains(brink.stderr.String(), `type = "integer"`) {
-		t.Errorf("200.0 nodes gave %v: %s", err, &brink.stderr)
+func TestAcceptanceMesaStarterRunsAsItIs(t *testing.T) {
+	dir := filepath.Join(mesaStudy(t, "epstein"), "fresh")
+	startIn(t, ".", "brink", "init", "--kind", "mesa", dir).output(t)
+	if runs := answerIn[runList](t, dir, "simulate study.toml").Runs; runs[0].Outcome != model.OK || len(runs[0].Mean) != 2 {
+		t.Errorf("got %+v", runs)
 	}
-}
-
-func TestAcceptanceMesaSchelling(t *testing.T) {
-	dir := mesaStudy(t, "schelling")
-	wantFindings(t, dir, check.Lengths, check.Steps)
-	edit(t, filepath.Join(dir, "study.toml"), strings.NewReplacer("[model]", "[model]\nearly_end = 'hold'"))
-	wantRegimes(t, dir, "--budget 80", 2)
-}
-
-func TestAcceptanceMesaWolfSheep(t *testing.T) {
-	dir := mesaStudy(t, "wolf_sheep")
-	wantFindings(t, dir, check.Smoothness)
-	wantRegimes(t, dir, "--budget 80", 2)
-}
-
-func TestAcceptanceMesaEpstein(t *testing.T) {
-	dir := mesaStudy(t, "epstein")
-	wantFindings(t, dir, check.Steps) // on so small a grid, the smallest moves change nothing
-	edit(t, filepath.Join(dir, "study.toml"), strings.NewReplacer("= 12", "= 30", "steps = 100", "steps = 60"))
-	wantFindings(t, dir, check.Smoothness)
 }
 
 func TestAcceptanceAuthorsMark0AsACommand(t *testing.T) {

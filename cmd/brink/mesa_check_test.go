@@ -48,7 +48,7 @@ func TestAcceptanceCheckNamesAnUndeclaredIntegerOfMesa(t *testing.T) {
 	dir := mesaStudy(t, "virus")
 	edit(t, filepath.Join(dir, "study.toml"), strings.NewReplacer(`, type = "integer"`, ""))
 	brink := startIn(t, dir, "brink", "check", "study.toml")
-	if brink.Wait() == nil || !strings.Contains(brink.stderr.String(), `type = "integer"; that could be num_nodes`) {
+	if brink.Wait() == nil || !strings.Contains(brink.stderr.String(), "given num_nodes without a decimal point") {
 		t.Errorf("got %s", &brink.stderr)
 	}
 }

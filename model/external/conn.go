@@ -106,7 +106,7 @@ func (c *conn) next(ctx context.Context, skip bool, key string) ([]byte, error) 
 			if !skip || line[0] == '{' && bytes.Contains(line, []byte(key)) {
 				return line, nil
 			}
-			skipped += len(line)
+			skipped += len(line) + 100 // so that a flood of short lines ends soon too
 			_, _ = c.logTo.Write(append(line, '\n'))
 		}
 	}

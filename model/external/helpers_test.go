@@ -30,7 +30,10 @@ func TestMain(m *testing.M) {
 			return Open(ctx, shellSpec(order.Model))
 		}, os.Stdin, os.Stdout)
 	default:
-		os.Exit(m.Run())
+		scratch, _ := os.MkdirTemp("", "brink-test-") // relays that are killed leave their folders
+		defer os.RemoveAll(scratch)
+		os.Setenv("TMPDIR", scratch)
+		m.Run()
 	}
 }
 
