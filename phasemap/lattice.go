@@ -101,6 +101,21 @@ func (l *lattice) vote(n *neighbours, shares []float64) {
 	}
 }
 
+// voteAt is the vote at any spot, of all points but one.
+func (l *lattice) voteAt(at spot, without int) []float64 {
+	var near neighbours
+	for p, other := range l.points {
+		if p != without {
+			near.offer(p, at.squaredDistance(other))
+		}
+	}
+	shares := make([]float64, l.regimes)
+	l.vote(&near, shares)
+	return shares
+}
+
+func (l *lattice) unanimous(at spot) bool { return slices.Max(l.voteAt(at, -1)) == 1 }
+
 // votes is each cell's shares, by regime.
 func (l *lattice) votes() [][]float64 {
 	votes := slices.Collect(slices.Chunk(make([]float64, len(l.cells)*l.regimes), l.regimes))
@@ -175,16 +190,8 @@ func (l *lattice) unsure(n int) []spot {
 func (l *lattice) suspect(n int) []int {
 	const farEnough = 0.1 * 0.1
 	doubt, room := make([]float64, len(l.points)), make([]float64, len(l.points))
-	shares := make([]float64, l.regimes)
 	for p, at := range l.points {
-		var others neighbours
-		for q, other := range l.points {
-			if q != p {
-				others.offer(q, at.squaredDistance(other))
-			}
-		}
-		l.vote(&others, shares)
-		doubt[p], room[p] = 1-shares[l.labels[p][0]], farEnough
+		doubt[p], room[p] = 1-l.voteAt(at, p)[l.labels[p][0]], farEnough
 	}
 	return pick(l.points, doubt, room, n)
 }

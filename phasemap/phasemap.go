@@ -54,7 +54,9 @@ type mapper struct {
 	sketchPoints int
 	observations []regime.Observation // by run
 	set          *regime.Set
-	foundFrom    int // the number of observations behind set
+	inland       []int // the points that were not chosen for lying on a boundary
+	grouped      int   // how many of them set has seen
+	onGrid       int   // runs on the first, even grid
 }
 
 // Make maps the plane. Each point gets setup.Seeds runs. If that is zero it gets
@@ -137,7 +139,12 @@ func (m *mapper) visit(ctx context.Context, spots []spot) error {
 	var points []int
 	for _, at := range spots {
 		points = append(points, len(m.Points))
+		if m.set == nil || m.unanimous(at) {
+			m.inland = append(m.inland, len(m.Points))
+		}
 		m.Points = append(m.Points, Point{X: m.Axes[0].allowed(at[0]), Y: m.Axes[1].allowed(at[1])})
+	}
+	for _, at := range spots {
 		m.add(at)
 	}
 	return m.run(ctx, points, m.Setup.Seeds)
@@ -171,16 +178,13 @@ func (m *mapper) run(ctx context.Context, points []int, seeds int) error {
 		return err
 	}
 	m.observations, m.Sketches = append(m.observations, observations...), append(m.Sketches, sketches...)
-	m.relabel(2*len(m.observations) >= 3*m.foundFrom)
+	m.regroup()
+	m.relabel()
 	return nil
 }
 
 // relabel gives the lattice every run's regime, and returns the regimes' names.
-// Grouping is costly, so it is repeated only when asked for.
-func (m *mapper) relabel(regroup bool) (names []string) {
-	if regroup {
-		m.set, m.foundFrom = regime.Find(m.model, m.Setup, m.observations), len(m.observations)
-	}
+func (m *mapper) relabel() (names []string) {
 	m.labels = make([][]int, len(m.Points))
 	for p, point := range m.Points {
 		for _, run := range point.Runs {
@@ -193,4 +197,34 @@ func (m *mapper) relabel(regroup bool) (names []string) {
 	}
 	m.regimes = len(names)
 	return names
+}
+
+// regroup finds the groups among inland points only: the others crowd along
+// boundaries, and the crowds would pass for regimes. A new grouping may add
+// behaviour that was not seen before, but not move boundaries that runs have refined.
+func (m *mapper) regroup() {
+	if m.grouped == len(m.inland) {
+		return
+	}
+	var sample []regime.Observation
+	for _, p := range m.inland {
+		for _, run := range m.Points[p].Runs[:m.Setup.Seeds] {
+			sample = append(sample, m.observations[run])
+		}
+	}
+	found := regime.Find(m.model, m.Setup, sample)
+	if m.grouped = len(m.inland); m.set == nil {
+		m.set, m.onGrid = found, len(sample)
+	} else if sortAlike(m.set, found, sample[:m.onGrid]) {
+		m.set = found
+	}
+}
+
+func sortAlike(a, b *regime.Set, observations []regime.Observation) bool {
+	inA, inB, inBoth := map[string]bool{}, map[string]bool{}, map[[2]string]bool{}
+	for _, o := range observations {
+		names := [2]string{a.Name(o), b.Name(o)}
+		inA[names[0]], inB[names[1]], inBoth[names] = true, true, true
+	}
+	return len(inA) == len(inBoth) && len(inB) == len(inBoth)
 }

@@ -115,6 +115,15 @@ func TestRegimesAreFoundWithoutRules(t *testing.T) {
 	}
 }
 
+// Runs crowd along the true boundary, so their levels form clumps that a smooth slope does not have.
+func TestRefinementDoesNotInventRegimes(t *testing.T) {
+	m := plain(func(x, y float64, _ *rand.Rand) float64 { return 3 + 2*math.Copysign(1, y-0.3-0.4*x) + y })
+	m.Rules, m.Deterministic = nil, true
+	if res := mapOf(t, m, 0, phasemap.Settings{}); len(res.Regimes) != 2 {
+		t.Errorf("%+v", res.Regimes)
+	}
+}
+
 func TestSeedsDisagreeOnlyWhereThereAreTwoStates(t *testing.T) {
 	res := mapOf(t, plain(func(x, _ float64, rng *rand.Rand) float64 { return x - 0.4 - 0.2*rng.Float64() }), 0, phasemap.Settings{Budget: 300})
 	mixed := slices.DeleteFunc(res.Points, func(p phasemap.Point) bool { return !p.Mixed })

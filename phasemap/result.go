@@ -74,9 +74,9 @@ func (res *Result) At(x, y float64) string {
 	return res.Regimes[res.Grid.Regime[cell[1]][cell[0]]].Name
 }
 
-// finish names every run and cell by the regimes that all the runs show.
+// finish names every run and cell.
 func (m *mapper) finish() {
-	names := m.relabel(true)
+	names := m.relabel()
 	for _, o := range m.observations {
 		o.Regime = m.set.Name(o)
 		m.Runs = append(m.Runs, o.Record)

@@ -15,6 +15,9 @@ import (
 // maxJumpsTold keeps the answer short. The table holds the rest.
 const maxJumpsTold = 3
 
+// wideScatter is the difference between seeds that deserves a warning: half the output's size.
+const wideScatter = 0.5
+
 // addBehaviourChecks says what the behaviour Hessian rests on, and what lies
 // beside the point that it does not describe.
 func (p *Page) addBehaviourChecks(d model.Description, res *sloppy.Result) {
@@ -25,6 +28,9 @@ func (p *Page) addBehaviourChecks(d model.Description, res *sloppy.Result) {
 	p.addJumps(checks.Jumps)
 	if res.Seeds < res.Setup.Seeds {
 		p.Notes = append(p.Notes, lostSeeds(res))
+	}
+	if checks.Scatter > wideScatter {
+		p.Notes = append(p.Notes, fmt.Sprintf("Seeds at this point differ by up to %s times the output's size, a sign of two stable states or of runs that are too short. The slopes are averages over them.", words.Digits(checks.Scatter, 2)))
 	}
 	if res.Resolved > 0 && checks.Truncation[0] > 0.1*math.Sqrt(res.Eigenvalues[0]) {
 		p.Notes = append(p.Notes, fmt.Sprintf("The response bends within the step of %v, which widens the intervals. A smaller --delta would narrow them.", checks.Step))
@@ -60,7 +66,8 @@ func (p *Page) addJumps(jumps []sloppy.Jump) {
 		return
 	}
 	table := Table{Columns: []string{"parameter", "between", "and", "what happens"}}
-	for i, j := range jumps {
+	var told []string
+	for _, j := range jumps {
 		size := words.Percent(j.Size) + " of"
 		if j.Size >= 2 {
 			size = words.Digits(j.Size, 2) + " times"
@@ -70,11 +77,15 @@ func (p *Page) addJumps(jumps []sloppy.Jump) {
 			what = fmt.Sprintf("%d of %s ended in %q", j.Runs, words.Count(j.Tried, "run"), j.Cause)
 		}
 		table.Rows = append(table.Rows, []string{j.Parameter, words.Number(j.From), words.Number(j.To), what})
-		if i < maxJumpsTold {
+		commoner := func(other sloppy.Jump) bool {
+			return other.Parameter == j.Parameter && other.Runs*j.Tried > j.Runs*other.Tried
+		}
+		if len(told) < maxJumpsTold && !slices.Contains(told, j.Parameter) && !slices.ContainsFunc(jumps, commoner) {
+			told = append(told, j.Parameter)
 			p.Answer = append(p.Answer, fmt.Sprintf("There is a jump as %s goes from %s to %s: %s.", j.Parameter, words.Number(j.From), words.Number(j.To), what))
 		}
 	}
-	if more := len(jumps) - maxJumpsTold; more > 0 {
+	if more := len(jumps) - len(told); more > 0 {
 		p.Answer = append(p.Answer, fmt.Sprintf("The report lists %s.", words.Count(more, "more jump")))
 	}
 	const meaning = "The directions describe the slopes on this side of each jump, and not the jumps themselves."
@@ -89,6 +100,10 @@ func whatWouldHelp(res *sloppy.Result) string {
 		return "More seeds or longer runs would help."
 	case res.Behaviour.Stopped == sloppy.StopStep:
 		return fmt.Sprintf("Whole steps and half steps give different slopes; try a --delta below %v.", res.Behaviour.Step/2)
+	case res.Behaviour.Scatter > wideScatter:
+		return "Seeds behave very differently at this point; longer runs or a point further from a boundary would help."
+	case len(res.Behaviour.Jumps) > 0:
+		return "A smaller --delta or a point further from the jumps would help."
 	case res.Low != nil && len(res.Low) > 1 && res.Low[1] > 0 && res.High[1] > res.Low[0]:
 		return "The two largest eigenvalues are too close to tell apart, so mixtures of their directions are about as stiff."
 	case res.Behaviour.Stopped == sloppy.StopSeeds:

@@ -3,6 +3,8 @@ package report
 import (
 	"fmt"
 	"math"
+	"slices"
+	"strings"
 
 	"github.com/brink/brink/internal/words"
 	"github.com/brink/brink/model"
@@ -21,11 +23,18 @@ func (p *Page) addReduction(res *sloppy.Result) {
 	for _, name := range r.Fixed {
 		rows = append(rows, []string{name, "can be fixed", ""})
 	}
+	var merged, formulas []string
 	for _, c := range r.Combinations {
-		claims = append(claims, fmt.Sprintf("%s matter only as %s", words.List(c.Parameters), c.Formula))
+		formulas = append(formulas, c.Formula)
 		for _, name := range c.Parameters {
+			if !slices.Contains(merged, name) {
+				merged = append(merged, name)
+			}
 			rows = append(rows, []string{name, "matters in a combination", c.Formula})
 		}
+	}
+	if merged != nil {
+		claims = append(claims, fmt.Sprintf("%s matter only as %s", words.List(merged), words.List(formulas)))
 	}
 	for _, name := range r.Separate {
 		row := []string{name, "matters on its own", ""}
@@ -66,15 +75,13 @@ func reductionAnswer(res *sloppy.Result, claims []string) []string {
 	case claims == nil:
 		return []string{"No parameter can be fixed or merged: each has an effect that the others cannot imitate."}
 	}
-	summary := claims[0]
-	for _, claim := range claims[1:] {
-		summary += "; " + claim
-	}
+	summary := strings.Join(claims, "; ")
 	if !r.Confirmed {
 		return []string{fmt.Sprintf("A reduction is proposed but not confirmed: %s.", summary), "It is not confirmed because " + r.Doubt + "."}
 	}
 	return []string{
 		fmt.Sprintf("The %d parameters reduce to %d: %s.", len(res.Axes), len(r.Separate)+len(r.Combinations), summary),
-		fmt.Sprintf("%s confirm it: varied together by up to %s, they change behaviour by at most %.1f%% of what the stiffest direction does.", words.Count(r.Runs, "run"), reach, math.Ceil(1000*r.ChangeHigh)/10),
+		fmt.Sprintf("%s confirm it: moves of up to %s that the reduction ignores change behaviour by at most %s of the output's size, where %s was allowed.",
+			words.Count(r.Runs, "run"), reach, words.Percent(r.ChangeHigh*r.Yardstick), words.Percent(r.Tolerance*r.Yardstick)),
 	}
 }

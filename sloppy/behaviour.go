@@ -49,6 +49,8 @@ type BehaviourChecks struct {
 	Step     float64   `json:"step"`
 	Features []Feature `json:"features"`
 	Jumps    []Jump    `json:"jumps"`
+	// Scatter is how far apart seeds are at the point itself, where 1 is the output's whole size.
+	Scatter float64 `json:"scatter"`
 	// Looks are the numbers of seeds at which the analysis could have stopped.
 	// The intervals share their 5% chance of missing among them.
 	Looks   []int `json:"looks"`
@@ -147,7 +149,8 @@ func (s *survey) estimate(step float64, looks []int) (*Result, error) {
 	if m, res.LeftOut = newMetric(s.setup.Outputs, centres); m.features == nil {
 		return nil, errNoScale
 	}
-	checks.Features, checks.Jumps = m.features, s.jumps(m)
+	checks.Features, checks.Scatter = m.features, s.scatter(m)
+	checks.Jumps = s.jumps(m, checks.Scatter)
 	c := s.differentiate(res, m)
 	if len(c.jacobians) == 0 {
 		return nil, errNoNeighbours

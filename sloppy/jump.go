@@ -144,31 +144,33 @@ func (s *survey) bends(m metric, axis int) bool {
 	return excess > square(jumpShare)*slope && excess > student(len(excesses), miss)*se
 }
 
-// largestShared finds the half step over which the seeds change most, among those
-// where their common change is over twice their scatter. It returns the rises
-// that span it.
-func largestShared(rises []rise) (spanning []rise) {
-	largest := 0.0
+// largestShared finds the half step over which the seeds change most, and returns
+// the rises that span it and their common size. They are nil unless that size is
+// over twice their scatter, and twice that of any other half step.
+func largestShared(rises []rise) (spanning []rise, size float64) {
+	var largest, next, scatter float64 // all squared
 	for _, first := range rises {
 		if first.star != 0 {
 			continue
 		}
-		var changes [][]float64
-		total := 0.0
-		for _, r := range rises {
-			if r.inner == first.inner && r.outer == first.outer {
-				changes, total = append(changes, r.change), total+square(r.size)
-			}
-		}
-		if len(changes) < minSeeds {
+		same := slices.DeleteFunc(slices.Clone(rises), func(r rise) bool { return r.inner != first.inner || r.outer != first.outer })
+		if len(same) < minSeeds {
 			continue
 		}
-		if common, _ := squaredMean(changes); common > largest && common > 4*(total/float64(len(changes))-common) {
-			largest = common
-			spanning = slices.DeleteFunc(slices.Clone(rises), func(r rise) bool { return r.inner != first.inner || r.outer != first.outer })
+		var changes [][]float64
+		total := 0.0
+		for _, r := range same {
+			changes, total = append(changes, r.change), total+square(r.size)/float64(len(same))
+		}
+		common, _ := squaredMean(changes)
+		if next = max(next, min(common, largest)); common > largest {
+			spanning, largest, scatter = same, common, total-common
 		}
 	}
-	return spanning
+	if largest <= 4*max(scatter, next) {
+		spanning = nil
+	}
+	return spanning, math.Sqrt(largest)
 }
 
 // outliers finds the rises that dwarf the usual half step of their axis, and the
@@ -196,26 +198,33 @@ func (s *survey) outliers(rises []rise, scatter float64) []rise {
 	return slices.DeleteFunc(slices.Clone(rises), func(r rise) bool { return r.size < 0.7*least })
 }
 
+// scatter is the largest difference between the first seed and another at the centre.
+func (s *survey) scatter(m metric) (largest float64) {
+	for _, st := range s.stars {
+		largest = max(largest, floats.Norm(m.change(s.stars[0].centre, st.centre, 1), 2))
+	}
+	return largest
+}
+
 // jumps lists the jumps beside the point, and marks the runs beyond abrupt ones
 // so that no slope is taken across them.
-func (s *survey) jumps(m metric) (jumps []Jump) {
-	scatter, largest := 0.0, 0.0
+func (s *survey) jumps(m metric, scatter float64) (jumps []Jump) {
+	largest := 0.0
 	for _, st := range s.stars {
-		scatter = max(scatter, floats.Norm(m.change(s.stars[0].centre, st.centre, 1), 2))
 		clear(st.beyond)
 	}
-	rises := make([][]rise, len(s.byAxis))
+	rises, shared := make([][]rise, len(s.byAxis)), make([][]rise, len(s.byAxis))
 	for axis := range rises {
 		rises[axis] = s.rises(m, axis)
-		if shared := largestShared(rises[axis]); shared != nil {
-			largest = max(largest, shared[0].size)
-		}
+		var size float64
+		shared[axis], size = largestShared(rises[axis])
+		largest = max(largest, size)
 	}
 	for axis := range rises {
 		jumps = append(jumps, s.failures(axis)...)
 		abrupt, everySeed := s.outliers(rises[axis], scatter), false
 		if len(abrupt) == 0 && s.bends(m, axis) {
-			abrupt, everySeed = largestShared(rises[axis]), true
+			abrupt, everySeed = shared[axis], true
 		}
 		abrupt = slices.DeleteFunc(abrupt, func(r rise) bool { return r.size < max(smallestJump*min(largest, 1), roundingSlope) })
 		for _, side := range []float64{-1, 1} {
@@ -238,9 +247,14 @@ func (s *survey) bar(axis int, side float64, abrupt []rise, everySeed bool) Jump
 	for _, r := range abrupt {
 		jump.Size += r.size / float64(len(abrupt))
 	}
-	for i, st := range s.stars {
-		if everySeed || slices.ContainsFunc(abrupt, func(r rise) bool { return r.star == i }) {
+	jumped := make([]bool, len(s.stars))
+	for i := range jumped {
+		if jumped[i] = everySeed || slices.ContainsFunc(abrupt, func(r rise) bool { return r.star == i }); jumped[i] {
 			jump.Runs++
+		}
+	}
+	for i, st := range s.stars {
+		if jumped[i] || 2*jump.Runs > jump.Tried { // where most have jumped, the rest are often on their way
 			for _, probe := range s.outwards(axis, side) {
 				st.beyond[probe] = true
 			}

@@ -12,13 +12,15 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/brink/brink/internal/words"
 	"github.com/brink/brink/model"
 	"github.com/brink/brink/runner"
 	"github.com/brink/brink/space"
 )
 
 // DefaultTolerance is the change that a reduction may leave, as a share of what
-// a move of the same size along the stiffest direction makes.
+// a move of the same size along the stiffest direction makes, or of the output's
+// whole size if that is less.
 const DefaultTolerance = 0.05
 
 const (
@@ -60,13 +62,16 @@ type Reduction struct {
 	Confirmed bool   `json:"confirmed"`
 	Doubt     string `json:"doubt,omitempty"`
 	// Change is the root mean square change of behaviour with every spare
-	// parameter varied at once, as a share of Within·√λ₁. ChangeHigh is the top
+	// parameter varied at once, as a share of Yardstick. ChangeHigh is the top
 	// of its 95% interval.
 	Change     float64 `json:"change"`
 	ChangeHigh float64 `json:"change_high"`
 	Points     int     `json:"points"` // behind Change
 
-	Within    float64 `json:"within"`
+	Within float64 `json:"within"`
+	// Yardstick is Within·√λ₁, but at most 1: near a boundary the slope is steep
+	// enough to excuse any change.
+	Yardstick float64 `json:"yardstick"`
 	Tolerance float64 `json:"tolerance"`
 	Runs      int     `json:"run_count"`
 }
@@ -76,9 +81,8 @@ type reducer struct {
 	observer
 	*Reduction
 	metric    metric
-	yardstick float64 // Within·√λ₁
-	allowance int     // runs
-	replicate int     // the next unused
+	allowance int // runs
+	replicate int // the next unused
 }
 
 // Reduce looks for parameters that can be fixed or merged, in a result of
@@ -98,10 +102,11 @@ func (res *Result) Reduce(ctx context.Context, r *runner.Runner, sp space.Space,
 	sp.Axes = res.Axes
 	red := reducer{
 		observer: observer{runner: r, setup: res.Setup, space: sp}, Reduction: res.Reduction,
-		metric: metric{features: res.Behaviour.Features}, yardstick: res.Reduction.Within * math.Sqrt(res.Eigenvalues[0]),
+		metric:    metric{features: res.Behaviour.Features},
 		allowance: cmp.Or(settings.Budget, math.MaxInt) - res.Runs, replicate: res.Setup.Seeds,
 	}
-	spares, err := red.confirm(ctx, res.spares(red.Tolerance*math.Sqrt(res.Eigenvalues[0])))
+	red.Yardstick = min(red.Within*math.Sqrt(res.Eigenvalues[0]), 1)
+	spares, err := red.confirm(ctx, res.spares(red.Tolerance*red.Yardstick/red.Within))
 	if errors.Is(err, errSpent) {
 		red.Doubt = err.Error()
 	} else if err != nil {
@@ -198,7 +203,7 @@ func (r *reducer) compare(ctx context.Context, groups [][][]float64, seeds int) 
 				if centre != nil && to.profiles == nil {
 					causes[first+i] = to.cause()
 				} else if centre != nil {
-					changes[first+i] = append(changes[first+i], r.metric.change(centre, to.profiles, r.yardstick))
+					changes[first+i] = append(changes[first+i], r.metric.change(centre, to.profiles, r.Yardstick))
 				}
 			}
 			readings = readings[1+len(points):]
@@ -231,7 +236,7 @@ func (r *reducer) tryAlone(ctx context.Context, proposed []spare) (kept []spare,
 		case cause != "":
 			r.reject(s, fmt.Sprintf("moving it leads to %q", cause))
 		case s.effect > square(r.Tolerance):
-			r.reject(s, fmt.Sprintf("moving it changes behaviour %.2g times as much as the stiffest direction", math.Sqrt(s.effect)))
+			r.reject(s, fmt.Sprintf("moving it changes behaviour by %s of the output's size", words.Percent(r.Yardstick*math.Sqrt(s.effect))))
 		default:
 			kept = append(kept, s)
 		}

@@ -181,6 +181,8 @@ function show(host, spec) {
   if (!spec.details) return;
   const detail = d3.select(host).append("div").attr("class", "detail");
   holder.style.cursor = "pointer";
+  // Plot would pin the tip on a press, and spend the next click on letting it go.
+  holder.addEventListener("pointerdown", (event) => event.stopPropagation(), true);
   holder.addEventListener("click", () => {
     const chosen = spec.details[holder.firstChild.value?.opens];
     if (!chosen) return;
