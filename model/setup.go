@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -112,8 +113,9 @@ func (d Description) CheckRequest(req Request) error {
 
 func (d Description) checkLift(c Coarse) error {
 	check := func(name string, among []Output, values ...float64) error {
-		if !slices.Contains(d.Lifts, name) || !slices.Contains(outputNames(among), name) {
-			return fmt.Errorf("%s cannot start from a given %q; it can from %s", d.Name, name, strings.Join(d.Lifts, ", "))
+		known := slices.DeleteFunc(outputNames(among), func(name string) bool { return !slices.Contains(d.Lifts, name) })
+		if !slices.Contains(known, name) {
+			return fmt.Errorf("%s cannot start from a given %q; it can from %s", d.Name, name, cmp.Or(strings.Join(known, ", "), "nothing of that kind"))
 		}
 		if slices.ContainsFunc(values, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }) {
 			return fmt.Errorf("the starting value of %q is not finite", name)

@@ -31,12 +31,7 @@ func Escapes(d model.Description, res *escape.Result) Page {
 			at = "For this model"
 		}
 		page.Answer = append(page.Answer, at+escapeAnswer(d, e))
-		if e.Resolved && e.Failed > 0 {
-			page.Notes = append(page.Notes, fmt.Sprintf("%s, %s failed and took no part (%s).", at, words.Count(e.Failed, "run"), e.Failure))
-		}
-		if e.Resolved && e.SE > 1.5*res.Precision*e.Mean {
-			page.Notes = append(page.Notes, fmt.Sprintf("%s the standard error is %s of the mean; more --seeds or a larger --budget would narrow it.", at, words.Percent(e.SE/e.Mean)))
-		}
+		page.Notes = append(page.Notes, escapeNotes(at, e, res.Precision)...)
 		if figures := escapeFigures(d, e); i < maxEscapeSections && len(figures) > 0 {
 			page.Sections = append(page.Sections, Section{Heading: at, Figures: figures})
 		}
@@ -44,6 +39,7 @@ func Escapes(d model.Description, res *escape.Result) Page {
 			if !slices.Contains(page.Keys, exit.Name) {
 				page.Keys = append(page.Keys, exit.Name)
 				if !slices.ContainsFunc(e.Thresholds, func(t model.Stop) bool { return escape.Name(t) == exit.Name }) {
+					page.Counted = append(page.Counted, model.Outcome(exit.Name))
 					page.Notes = append(page.Notes, fmt.Sprintf("A run that ends in %q before it meets a threshold counts as an escape.", exit.Name))
 				}
 			}
@@ -51,6 +47,22 @@ func Escapes(d model.Description, res *escape.Result) Page {
 	}
 	page.Notes = append(page.Notes, structureNotes(d, res)...)
 	return page
+}
+
+func escapeNotes(at string, e escape.Escape, precision float64) (notes []string) {
+	if !e.Resolved {
+		return nil
+	}
+	if e.Failed > 0 {
+		notes = append(notes, fmt.Sprintf("%s the estimate leaves out %s that failed (%s).", at, words.Count(e.Failed, "run"), e.Failure))
+	}
+	if e.SE > 1.5*precision*e.Mean {
+		notes = append(notes, fmt.Sprintf("%s the standard error is %s of the mean; more --seeds or a larger --budget would narrow it.", at, words.Percent(e.SE/e.Mean)))
+	}
+	if e.Mean <= e.Interval {
+		notes = append(notes, at+" the start is already past a threshold; check the threshold's side, or give another start with --from.")
+	}
+	return notes
 }
 
 func timeUnit(d model.Description) (axis, units string) {

@@ -14,6 +14,7 @@ import (
 // AddLosses says how many of a study's runs did not end well, where and why.
 // Examples are described by how they differ from the point at values.
 func (p *Page) AddLosses(d model.Description, values []float64, losses []runner.Loss, runs int) {
+	losses = slices.DeleteFunc(slices.Clone(losses), func(l runner.Loss) bool { return slices.Contains(p.Counted, l.Outcome) })
 	p.Lost = losses
 	failures := Table{Columns: []string{"outcome", "cause", "exit code", "to repeat it"}, Code: true}
 	for _, loss := range losses {

@@ -16,6 +16,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/brink/brink/model"
 	"github.com/brink/brink/result"
 	"github.com/brink/brink/runner"
 )
@@ -26,6 +27,8 @@ type Page struct {
 	Answer   []string // a few plain sentences, which the terminal shows too
 	Notes    []string // what limits the answer, and what would help
 	Sections []Section
+	// Counted are the outcomes that are findings here, so AddLosses passes over them.
+	Counted  []model.Outcome
 	Settings string // how the runs were made, if the setup does not tell
 	// Keys are the layer names, such as regimes, that keep one colour on the
 	// whole page. Other names are coloured figure by figure.

@@ -24,6 +24,7 @@ var description = func() model.Description {
 	// Without the network's correlations, infection spreads at a much lower rate.
 	d.Parameters[0].Value, d.Parameters[0].Search = 0.1, model.Between(0.01, 0.35)
 	d.Deterministic, d.Restarts, d.Lifts = true, false, []string{"infected", "recovered"}
+	d.Structure = ""
 	return d
 }()
 
