@@ -12,6 +12,7 @@ import (
 
 const (
 	maxPaths     = 12
+	maxPathSteps = 50_000_000 // in all the paths kept
 	minBruteRuns = 20
 	// maxFailedShare of the runs may be left out. Failures are likelier in long
 	// runs, so more would bias the mean.
@@ -36,7 +37,7 @@ func (s *study) bruteForce(ctx context.Context, guess float64) (Escape, error) {
 		for i := range seeds {
 			seeds[i] = model.ReplicateSeed(s.setup.Seed, len(legs)+i)
 		}
-		more, err := s.legs(ctx, seeds, cutOff, maxPaths-len(legs))
+		more, err := s.legs(ctx, seeds, cutOff, min(maxPaths, 1+maxPathSteps/cutOff)-len(legs))
 		if err != nil {
 			return Escape{}, err
 		}

@@ -88,7 +88,7 @@ func (s *side) advance(ctx context.Context, from point, seed uint64, steps int, 
 	case l.failure != "":
 		err = &trouble{why: fmt.Sprintf("a run failed (%s); mend the simulator, or move the threshold nearer", l.failure)}
 	case l.exit == Name(s.threshold), l.ended && from.state != nil && from.height >= s.levels[0] && to.height > s.basin:
-		to.state, to.height = nil, math.Inf(1)
+		to.state, to.height, l.exit = nil, math.Inf(1), Name(s.threshold)
 	case l.ended:
 		err = &trouble{why: fmt.Sprintf("a run ended in %q without nearing a threshold, which forward flux cannot count; use --method brute", l.exit)}
 	case l.exit != "":
