@@ -32,11 +32,15 @@ func childCost(b *testing.B, binary string, bits, seeds int) cost {
 	}
 }
 
-// baseline is the authors' program, or without it the one-lane build.
-func baseline(b *testing.B) (name string, of cost) {
-	if peerPath != "" {
+// baseline is the authors' program, or without it the one-lane build. That program
+// cannot run the largest size: it takes the rounding of so many accounts for a fault.
+func baseline(b *testing.B, firms int) (name string, of cost) {
+	if peerPath != "" && firms <= 5000 {
 		return "peer", func(req model.Request, firms int) float64 {
 			series, cpu := runPeer(b, req)
+			if len(series) < req.Steps/10 {
+				b.Fatalf("the authors' program stopped after %d steps, too few to time", len(series))
+			}
 			return float64(cpu) / float64(len(series)*firms)
 		}
 	}
@@ -55,11 +59,11 @@ func BenchmarkOneCore(b *testing.B) {
 	if lanes.Bits() == 0 {
 		b.Skip("needs the vector build")
 	}
-	name, slow := baseline(b)
 	for _, size := range []struct{ firms, steps int }{{5000, 5000}, {200, 20_000}, {200_000, 200}} {
 		baselines := map[string]float64{}
 		for bits := lanes.Bits(); bits >= min(lanes.Bits(), 256); bits /= 2 {
 			b.Run(fmt.Sprintf("firms=%d/bits=%d", size.firms, bits), func(b *testing.B) {
+				name, slow := baseline(b, size.firms)
 				var ratios []float64
 				for _, phase := range phases {
 					req := request(b, fmt.Sprint(phase.set, " firms=", size.firms), size.steps)

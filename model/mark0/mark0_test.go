@@ -22,7 +22,7 @@ import (
 var phases = []struct{ name, set string }{
 	{"FE", "theta=2.5 rho_star=0.01"},
 	{"RU", "theta=2.5 rho_star=0.05"},
-	{"FU", "theta=5 rho_star=0.125"},
+	{"FU", "theta=2.5 rho_star=0.15"},
 	{"EC", "theta=1.4 rho_star=0.001"},
 }
 
