@@ -123,7 +123,7 @@ func (s *Series) findColumns(t *Table, taken []*Column) (columns []*Column) {
 		switch c := &t.Columns[i]; {
 		case slices.Contains(taken, c) || c.Kind == Empty || t.isRowLabel(i):
 		case c.Kind == Text:
-			s.Notes = append(s.Notes, wordsNote(c))
+			s.Notes = append(s.Notes, fmt.Sprintf("Column %q is left out, as %q on line %d is not a number.", c.Name, c.unread.text, c.unread.line))
 		default:
 			columns = append(columns, c)
 		}

@@ -212,7 +212,7 @@ func (s *Sweep) addParameters(t *Table, groups [][]int, columns []*Column) error
 func (s *Sweep) addOutputs(t *Table, groups [][]int, columns []*Column, named bool) error {
 	for _, c := range columns {
 		if c.Kind == Text && !named {
-			s.Notes = append(s.Notes, wordsNote(c))
+			s.Notes = append(s.Notes, fmt.Sprintf("Column %q is left out: it holds words, such as %q, and is not constant in each run.", c.Name, c.unread.text))
 			continue
 		}
 		values, err := t.numbers(c)
@@ -228,8 +228,4 @@ func (s *Sweep) addOutputs(t *Table, groups [][]int, columns []*Column, named bo
 		return t.errorf(0, "no column of numbers changes within a run; name the outputs")
 	}
 	return nil
-}
-
-func wordsNote(c *Column) string {
-	return fmt.Sprintf("Column %q is left out, as %q on line %d is not a number.", c.Name, c.unread.text, c.unread.line)
 }

@@ -19,10 +19,10 @@ import (
 
 // Limits on a table, far above real use.
 const (
-	MaxCells     = 40_000_000 // of 8 bytes each
+	MaxCells     = 20_000_000 // of 8 bytes each
 	MaxColumns   = 100_000
 	MaxLineBytes = 4 << 20
-	MaxTextBytes = 256 << 20 // of distinct cells that are not numbers
+	MaxTextBytes = 128 << 20 // of distinct cells that are not numbers
 )
 
 // Causes that an error from [Read] may wrap.
