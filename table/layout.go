@@ -220,7 +220,7 @@ func (l *layout) namesIn(text, row []byte) [][]byte {
 	switch used := filled(splitCells(nil, row, l.separator)); {
 	case len(names) >= used && filled(names) <= l.width && (filled(names) > 1 || used == 1):
 		return names[:min(filled(names), l.width)]
-	case len(names) == l.width-1 && text[0] == '"' && row[0] == '"': // R leaves out the name of its row labels
+	case len(names) == l.width-1 && bytes.HasPrefix(text, []byte{'"'}) && row[0] == '"': // R leaves out the name of its row labels
 		return append([][]byte{nil}, names...)
 	case l.separator == ' ': // aligned columns, whose names may hold single spaces
 		if names = bytes.Split(wideGap.ReplaceAll(trim(text), []byte{'\t'}), []byte{'\t'}); len(names) == l.width {

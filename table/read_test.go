@@ -74,6 +74,7 @@ func TestReadsOrExplains(t *testing.T) {
 	}{
 		{"1\t2\t\n3\t4\t\n", Options{}, "1=[1 3] 2=[2 4]"},
 		{"1 2\n3 4\n", Options{Names: []string{"a"}}, "a=[1 3] 2=[2 4]"},
+		{"#\n1 2", Options{}, "1=[1] 2=[2]"},
 		{"0.5\n", Options{}, "1=[0.5]"},
 		{"nan,nan\n1,inf\n", Options{}, "1=[NaN 1] 2=[NaN +Inf]"},
 		{"a,b\nnan,nan\n", Options{}, "a=[NaN] b=[NaN]"},
