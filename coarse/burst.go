@@ -67,7 +67,8 @@ func (m *march) fire(ctx context.Context, t aim, n int, explore bool) ([]burst, 
 			starts[i] = lib.nearest(y)
 			y = clamp(starts[i].values[m.coordinate], t.y-t.height, t.y+t.height)
 		}
-		bursts[i] = burst{p: m.clamp(t.branch(y) + t.dither*(2*m.rng.Float64()-1)), group: m.fired}
+		centre := clamp(t.branch(y), m.reach.Min+t.dither, m.reach.Max-t.dither)
+		bursts[i] = burst{p: clamp(centre+t.dither*(2*m.rng.Float64()-1), m.reach.Min, m.reach.Max), group: m.fired}
 		reqs[i] = m.request(starts[i], bursts[i].p, healings*t.healing+1, explore)
 		name := m.recorded[m.coordinate]
 		reqs[i].Stop = []model.Stop{{Output: name, Level: t.y + reach}, {Output: name, Level: t.y - reach, Below: true}}

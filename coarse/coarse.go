@@ -34,7 +34,7 @@ const (
 // Defaults and limits of the equation-free method.
 const (
 	DefaultTolerance = 0.002 // of the range's width
-	DefaultBudget    = 4000
+	DefaultBudget    = 8000
 	MinBudget        = 128
 	MaxBudget        = 1_000_000
 	DefaultSystems   = 8
@@ -169,7 +169,8 @@ type analysis struct {
 	runner *runner.Runner
 	model  model.Description
 	setup  model.Setup
-	index  int // of the parameter
+	index  int         // of the parameter
+	reach  model.Range // of the parameter in bursts
 
 	recorded []string // the setup's outputs, then any others that lifting needs
 	vectors  []string // that lifting needs
@@ -189,6 +190,7 @@ func newAnalysis(r *runner.Runner, setup model.Setup, res *Result) *analysis {
 		recorded: slices.Clone(setup.Outputs),
 		rng:      rand.New(rand.NewPCG(setup.Seed, 0x636f61727365)),
 	}
+	a.reach = widen(res.Range, d.Parameters[a.index].Valid())
 	if res.Settings.Method == Lift {
 		for _, name := range d.Lifts {
 			if !slices.Contains(d.OutputNames(), name) {
@@ -199,6 +201,19 @@ func newAnalysis(r *runner.Runner, setup model.Setup, res *Result) *analysis {
 		}
 	}
 	return a
+}
+
+// widen adds twice a range's width to each side, since in a narrow range noise
+// swamps the parameter's effect. It goes at most half way to zero or to a limit.
+func widen(r, valid model.Range) model.Range {
+	if r.Min >= 0 {
+		valid.Min = max(valid.Min, 0)
+	}
+	if r.Max <= 0 {
+		valid.Max = min(valid.Max, 0)
+	}
+	extra := 2 * (r.Max - r.Min)
+	return model.Between(r.Min-min(extra, (r.Min-valid.Min)/2), r.Max+min(extra, (valid.Max-r.Max)/2))
 }
 
 func (a *analysis) run(ctx context.Context) error {

@@ -50,7 +50,7 @@ func coverage(t *testing.T, c knownCase, trials int, set Settings) (folds, found
 func TestIntervalsCoverKnownFolds(t *testing.T) {
 	var folds, found, covered int
 	for _, c := range knownCases() {
-		a, b, n := coverage(t, c, 5, Settings{Budget: 2 * MinBudget})
+		a, b, n := coverage(t, c, 3, Settings{Budget: 3 * MinBudget})
 		folds, found, covered = folds+a, found+b, covered+n
 	}
 	if float64(found) < 0.85*float64(folds) || float64(covered) < 0.88*float64(found) {

@@ -193,10 +193,10 @@ func (j jackknife) minus(other jackknife) jackknife {
 // exceeds reports whether the statistic is further than floor from zero, by z standard errors.
 func (j jackknife) exceeds(z, floor float64) bool { return math.Abs(j.value()) > z*j.err()+floor }
 
-// excess is the size of the statistic beyond what its noise explains on average.
+// excess is the size of the statistic beyond its standard error.
 func (j jackknife) excess() float64 {
 	if !j.known() {
 		return 0
 	}
-	return math.Sqrt(max(j.value()*j.value()-j.err()*j.err(), 0))
+	return max(math.Abs(j.value())-j.err(), 0)
 }

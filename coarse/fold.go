@@ -42,9 +42,9 @@ const significant = 3
 // reading is what a set of bursts says about a fold.
 type reading struct {
 	sums  moments
-	drift drift
+	drift fit
 	fold  jackknife
-	bend  jackknife // of the branch across the window
+	bend  jackknife // of the drift across the window
 	// How the fold moves with half the healing, twice the healing and a richer drift.
 	sooner, later, richer jackknife
 }
@@ -62,8 +62,8 @@ func (m *march) read(w window, bursts []burst, healing int) reading {
 	groups := m.groups(32)
 	sums := w.moments(bursts, healing, allTerms, groups)
 	f := sums.fit(foldTerms, groups)
-	r := reading{sums: sums, drift: f[0], fold: m.foldIn(w, f)}
-	r.bend = f.measure(func(d drift) float64 { return d.balance(0.5) + d.balance(-0.5) - 2*d.balance(0) })
+	r := reading{sums: sums, drift: f, fold: m.foldIn(w, f)}
+	r.bend = f.measure(func(d drift) float64 { return d.at(0.5, 0) + d.at(-0.5, 0) - 2*d.at(0, 0) })
 	if r.fold.known() {
 		r.sooner = r.fold.minus(m.foldAfter(w, bursts, healing/2))
 		r.later = r.fold.minus(m.foldAfter(w, bursts, 2*healing))
@@ -79,17 +79,26 @@ func margin(j jackknife) float64 {
 	return distuv.StudentsT{Sigma: 1, Nu: float64(len(j) - 2)}.Quantile(0.975) * j.err()
 }
 
+// located is a fold with the drift that gave it.
+type located struct {
+	aim
+	Estimate
+	window window
+	drift  fit
+}
+
 // locate adds bursts about a fold until its interval is narrow enough or the
 // budget is spent. It doubles the healing time while that moves the fold, and
 // narrows the window while a richer drift does.
-func (m *march) locate(ctx context.Context, t aim) (fold aim, e Estimate, ok bool, err error) {
+func (m *march) locate(ctx context.Context, t aim) (fold located, ok bool, err error) {
 	tolerance, failed := m.Settings.Tolerance, m.failed
 	var bursts []burst
 	spent, explore := 0, true
+	t.healing = max(t.healing, 2*minHealing)
 	for n := MinBudget / 2; n > 0; n = min(n, m.Settings.Budget-spent) {
 		fresh, err := m.fire(ctx, t, n, explore)
 		if err != nil {
-			return t, e, false, err
+			return fold, false, err
 		}
 		for i := range fresh {
 			fresh[i].outputs = nil
@@ -98,29 +107,32 @@ func (m *march) locate(ctx context.Context, t aim) (fold aim, e Estimate, ok boo
 		w := t.window()
 		r := m.read(w, bursts, t.healing)
 		n, ok, explore = len(bursts), false, true
-		if !r.fold.known() || !r.bend.exceeds(4, 0) { // noise alone makes shallow bumps
+		if !r.fold.known() {
 			continue
 		}
-		u := m.centre(&t, w, r.drift)
+		u := m.centre(&t, w, r.drift[0])
+		if !r.bend.exceeds(4, 0) { // noise alone makes shallow bumps
+			continue
+		}
 		unhealed := r.sooner.exceeds(significant, tolerance/2) || r.later.exceeds(significant, tolerance/8)
 		if unhealed && spent < m.Settings.Budget && t.healing < m.longestHealing() {
 			t.healing, bursts, n = 2*t.healing, nil, MinBudget/2
-			m.centre(&t, w, r.drift)
+			m.centre(&t, w, r.drift[0])
 			continue
 		}
 		if r.later.exceeds(significant, tolerance) {
 			continue // still moving, with no way to heal for longer
 		}
-		fold, e, ok = t, m.estimate(w, r, t.healing, len(bursts)), true
+		fold, ok = located{t, m.estimate(w, r, t.healing, len(bursts)), w, r.drift}, true
 		explore = math.Abs(u) > 0.3
 		if r.richer.exceeds(significant, tolerance/4) && spent < m.Settings.Budget {
 			t.height *= 0.7
-			m.centre(&t, w, r.drift)
+			m.centre(&t, w, r.drift[0])
 			explore, n = true, max(n/2, MinBudget/2)
 			continue
 		}
 		// Differences between systems do not shrink with more bursts.
-		excess := (margin(r.fold) + r.allowance()) / max(tolerance, e.HalfWidth/3)
+		excess := (margin(r.fold) + r.allowance()) / max(tolerance, fold.HalfWidth/3)
 		if explore || len(bursts) < MinBudget {
 			continue
 		}
@@ -131,9 +143,9 @@ func (m *march) locate(ctx context.Context, t aim) (fold aim, e Estimate, ok boo
 	}
 	// Bursts that fail are lost to the estimate, which then favours the survivors.
 	if ok = ok && m.failed-failed <= spent/20; ok {
-		e.Ladder = m.ladder(fold.window(), bursts, e.Healing)
+		fold.Ladder = m.ladder(fold.window, bursts, fold.Healing)
 	}
-	return fold, e, ok, nil
+	return fold, ok, nil
 }
 
 // centre aims at the fold of the drift d, and returns where that lies in the window.
@@ -142,8 +154,9 @@ func (m *march) centre(t *aim, w window, d drift) (u float64) {
 	u, q := d.fold(m.heading)
 	t.y, t.p, t.slope = w.y+w.height*u, w.p+w.breadth*q, 0
 	t.bend = w.breadth * (d.balance(u+h) + d.balance(u-h) - 2*q) / (2 * h * h * w.height * w.height)
-	t.redither(0, (d.at(u, q+1)-d.at(u, q))/w.breadth*w.height/t.height, m.width()/8)
-	t.dither = min(t.dither, math.Abs(t.bend)*t.height*t.height)
+	// Half the usual spread, since any curvature in the parameter biases the fold by its square.
+	t.redither(0, 2*(d.at(u, q+1)-d.at(u, q))/w.breadth*w.height/t.height, m.widestDither())
+	t.dither = min(t.dither, 0.3*math.Abs(t.bend)*t.height*t.height)
 	return u
 }
 

@@ -30,13 +30,26 @@ const negligible = 1e-3
 // settle runs at p from the end of parent, doubling the time until every output
 // is steady or the run is twice the usual length.
 func (a *analysis) settle(ctx context.Context, parent *stage, p float64) (*stage, error) {
+	return a.stay(ctx, parent, p, max(a.setup.Steps/8, 64))
+}
+
+// confirm stays on for longer at a settled stage that would start a new branch,
+// since a noisy run can pause on its way elsewhere.
+func (a *analysis) confirm(ctx context.Context, s *stage) (*stage, error) {
+	if !s.settled || a.known(s) != nil {
+		return s, nil
+	}
+	return a.stay(ctx, s, s.p, max(a.setup.Steps/2, 256))
+}
+
+func (a *analysis) stay(ctx context.Context, parent *stage, p float64, steps int) (*stage, error) {
 	s := &stage{p: p, parent: parent, series: make([][]float64, len(a.setup.Outputs))}
 	if parent != nil {
 		s.end = parent.end
 	}
 	longest := max(2*a.setup.Steps, 512)
 	start := s.end
-	for steps := max(a.setup.Steps/8, 64); ; steps = len(s.series[0]) {
+	for ; ; steps = len(s.series[0]) {
 		req := a.request(s.end, p, steps, true)
 		if a.Settings.Method == Lift && len(s.series[0]) > 0 { // lifting again would disturb it again
 			req = a.request(start, p, 2*steps, true)

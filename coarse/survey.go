@@ -28,7 +28,8 @@ type edge struct {
 	heading float64 // of the parameter: 1 or −1
 	// anchor is a stage well short of the edge and brink the last before it.
 	anchor, brink *stage
-	landing       *stage // where the state went; nil if it did not settle
+	approach      []*stage // the whole sheet, from the brink backwards
+	landing       *stage   // where the state went; nil if it did not settle
 	onto          *sheet
 	// met is where a march from the other side ended, and crossed says that it came all the way.
 	met     *continuation.Steady
@@ -46,20 +47,23 @@ func (a *analysis) node(p float64) int {
 	return int(math.Round(intervals * (a.clamp(p) - a.Range.Min) / a.width()))
 }
 
-// survey finds the stable branches that the model's own start leads to, at the
-// parameter's value and at both ends of the range, and those that they jump to.
+// survey finds the stable branches that the model's own start leads to, at both
+// ends of the range and at the parameter's value, and those that they jump to.
 func (a *analysis) survey(ctx context.Context) error {
 	var tried []*stage
-	for _, node := range []int{a.node(a.setup.Values[a.index]), 0, intervals, intervals / 2} {
+	for _, node := range []int{0, intervals, a.node(a.setup.Values[a.index]), intervals / 2} {
 		if slices.ContainsFunc(tried, func(s *stage) bool { return s.p == a.grid(node) }) || len(tried) == 3 && a.sheets != nil {
 			continue
 		}
 		s, err := a.settle(ctx, nil, a.grid(node))
+		if err == nil {
+			s, err = a.confirm(ctx, s)
+		}
 		if err != nil {
 			return err
 		}
 		tried = append(tried, s)
-		if s.settled {
+		if s.settled && !a.lingers(s) {
 			if _, err := a.sheetOf(ctx, s); err != nil {
 				return err
 			}
@@ -83,6 +87,15 @@ func (a *analysis) known(s *stage) *sheet {
 		}
 	}
 	return nil
+}
+
+// lingers reports whether s is on a known sheet, past where noise tipped the sweep.
+func (a *analysis) lingers(s *stage) bool {
+	return slices.ContainsFunc(a.sheets, func(sh *sheet) bool {
+		return slices.ContainsFunc(sh.edges[:], func(e *edge) bool {
+			return e != nil && e.heading*(s.p-e.brink.p) > 0 && a.alike(s, e.brink)
+		})
+	})
 }
 
 func (a *analysis) alike(s, t *stage) bool {
@@ -197,7 +210,14 @@ func (a *analysis) narrow(ctx context.Context, sh *sheet, stays, leaves *stage) 
 		}
 	}
 	e.brink, e.Jump = stays, Jump{From: stays.p, To: leaves.p, Outcome: leaves.outcome}
-	return e, nil
+	if e.landing == nil {
+		return e, nil
+	}
+	later, err := a.confirm(ctx, e.landing)
+	if err == nil && !later.settled {
+		e.landing = nil
+	}
+	return e, err
 }
 
 // clearest is the output that differs most between two stages, against its noise.
@@ -218,15 +238,26 @@ func (a *analysis) chooseAnchor(sh *sheet, e *edge) {
 	if sh.edges[0] != nil && sh.edges[1] != nil {
 		distance = min(distance, (last(sh.stages).p-sh.stages[0].p)/4)
 	}
-	stages := slices.Clone(sh.stages)
+	e.approach = slices.Clone(sh.stages)
 	if e.heading > 0 {
-		slices.Reverse(stages)
+		slices.Reverse(e.approach)
 	}
-	for _, e.anchor = range stages {
+	for _, e.anchor = range e.approach {
 		if e.heading*(e.brink.p-e.anchor.p) >= distance {
 			break
 		}
 	}
+}
+
+// trend is the change of output k on the way to an edge, over the shortest stretch
+// that shows it clearly. If none does, it is that over the whole sheet.
+func (a *analysis) trend(e *edge, k int) (change float64, evident bool) {
+	for _, s := range e.approach {
+		if change = e.brink.mean[k] - s.mean[k]; math.Abs(change) > a.noise(s, e.brink, k) {
+			return change, true
+		}
+	}
+	return change, false
 }
 
 // trusted returns the stages between the sheet's anchors.

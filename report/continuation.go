@@ -21,7 +21,7 @@ func Continuation(d model.Description, setup model.Setup, res *coarse.Result) Pa
 		if k, err := d.OutputIndex(output); err == nil {
 			f.Caption = d.Outputs[k].Meaning
 		}
-		if f.Wide = i == 0; f.Wide {
+		if f.Wide = i == 0 && len(res.Outputs)%2 == 1; f.Wide {
 			f.Height = 380
 		}
 		diagram.Figures = append(diagram.Figures, f)
@@ -121,6 +121,11 @@ func continuationAnswer(res *coarse.Result) (answer []string) {
 	default:
 		answer = append(answer, fmt.Sprintf("There is no fold between %s on the steady states that were reached.", span))
 	}
+	if !slices.ContainsFunc(res.Branches, func(b continuation.Curve) bool {
+		return slices.ContainsFunc(b.Points, func(p continuation.Steady) bool { return p.Stable })
+	}) {
+		answer = append(answer, "None of them is stable, so the model may already have tipped; try a wider range.")
+	}
 	for _, b := range slices.Concat(res.Folds, res.Others) {
 		value, interval := placed(b)
 		if interval != "" {
@@ -190,11 +195,12 @@ func continuationEvidence(res *coarse.Result, stepLength float64) Section {
 		section.Tables = append(section.Tables, bursts)
 	}
 	section.Tables = append(section.Tables, endsTable(res.Diagram))
+	var jumps []string
 	for _, j := range res.Jumps {
-		section.Text = append(section.Text, fmt.Sprintf("A slow sweep left its branch between %s = %s and %s.", res.Parameter, words.Digits(j.From, 4), words.Digits(j.To, 4)))
+		jumps = append(jumps, words.Digits(j.To, 4))
 	}
-	if res.Jumps != nil {
-		section.Text = append(section.Text, "Noise can tip a run before the fold. Grey bars on the diagram are two standard errors.")
+	if jumps != nil {
+		section.Text = []string{fmt.Sprintf("Slow sweeps left their branch at %s = %s; noise can tip a run before the fold. Grey bars on the diagram are two standard errors.", res.Parameter, words.List(jumps))}
 	}
 	return section
 }

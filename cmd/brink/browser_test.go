@@ -25,6 +25,8 @@ var reportCommands = []string{
 	"explore" + smallMark0 + "--budget 70",
 	"explore" + smallMark0 + "--method walk --seeds 2 --vary theta,rho_star --walk-steps 2",
 	"explore testdata/markup.csv",
+	"continue epidemic-mf --param lambda",
+	"continue epidemic --param lambda --seeds 1 --budget 1200",
 }
 
 // inspectPage returns what is wrong with a report, as a reader would meet it.
