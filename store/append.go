@@ -1,10 +1,10 @@
 package store
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -70,9 +70,14 @@ func (s *Store) claim(a *appender, bytes int64) error {
 			return ErrFull
 		}
 	}
-	if err := os.MkdirAll(s.dir, 0o700); err != nil {
+	if err := s.openAny(a, bytes); err != nil {
 		return err
 	}
+	_, err := s.reader(a.name)
+	return err
+}
+
+func (s *Store) openAny(a *appender, bytes int64) error {
 	files, err := listFiles(s.dir)
 	if err != nil {
 		return err
@@ -80,17 +85,19 @@ func (s *Store) claim(a *appender, bytes int64) error {
 	for _, f := range files {
 		fits := a.kind == keptKind || f.size+bytes <= a.limit
 		if fits && f.kind == a.kind && f.generation == s.generation && a.open(f.path(), 0) == nil {
-			_, err := s.reader(a.name)
-			return err
+			return nil
 		}
 	}
-	// Another process may lock a new file before its maker does.
-	for err = errInUse; errors.Is(err, errInUse); {
-		name := fmt.Sprintf("%d-%016x.%s", s.generation, rand.Uint64(), a.kind)
-		err = a.open(filepath.Join(s.dir, name), os.O_CREATE|os.O_EXCL)
-	}
-	if err == nil {
-		_, err = s.reader(a.name)
+	// Another process may lock a new file before its maker does, or clear the folder away.
+	for range 10 {
+		var id [8]byte
+		_, _ = rand.Read(id[:]) // it never fails
+		if err = os.MkdirAll(s.dir, 0o700); err == nil {
+			err = a.open(filepath.Join(s.dir, fmt.Sprintf("%d-%x.%s", s.generation, id, a.kind)), os.O_CREATE|os.O_EXCL)
+		}
+		if !errors.Is(err, errInUse) && !errors.Is(err, os.ErrNotExist) {
+			break
+		}
 	}
 	return err
 }
