@@ -146,7 +146,7 @@ func (r *Runner) simulate(ctx context.Context, req model.Request) (run model.Run
 	if err != nil {
 		return model.Run{}, 0, err
 	}
-	if err := Summarise(req, &run); err != nil {
+	if err := summarise(req, &run); err != nil {
 		return model.Run{}, 0, fmt.Errorf("%s: %w", r.description.Name, err)
 	}
 	if !req.KeepSeries {

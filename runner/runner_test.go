@@ -136,7 +136,7 @@ func TestStatistics(t *testing.T) {
 	req := model.Request{Outputs: []string{"x"}, BurnIn: 1}
 	summarised := func(y ...float64) model.Run {
 		run := model.Run{Outcome: model.OK, Steps: len(y), Series: [][]float64{y}}
-		if err := Summarise(req, &run); err != nil {
+		if err := summarise(req, &run); err != nil {
 			t.Fatal(err)
 		}
 		return run

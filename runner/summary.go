@@ -8,9 +8,9 @@ import (
 	"github.com/brink/brink/model"
 )
 
-// Summarise fills in the statistics of a run that ended well, or changes its
-// outcome if its numbers cannot be used. A Runner does so for every run it gives.
-func Summarise(req model.Request, run *model.Run) error {
+// summarise fills in the statistics of a run that ended well, or changes its
+// outcome if its numbers cannot be used.
+func summarise(req model.Request, run *model.Run) error {
 	if run.Outcome != model.OK {
 		return nil
 	}
