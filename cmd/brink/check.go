@@ -36,7 +36,11 @@ func checkCommand() *cobra.Command {
 				if err != nil && (free || len(choice.Vary)+len(choice.Ranges) > 0) {
 					return findings{}, err
 				}
-				res, err := check.Run(ctx, s.runner, s.setup, sp.Axes)
+				setup := s.setup
+				if !cmd.Flags().Changed("seeds") {
+					setup.Seeds = max(setup.Seeds, check.DefaultSeeds) // a study file may set fewer than a check needs
+				}
+				res, err := check.Run(ctx, s.runner, setup, sp.Axes)
 				if err != nil {
 					return findings{}, err
 				}

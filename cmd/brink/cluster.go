@@ -82,8 +82,11 @@ func (f *clusterFlags) open(cmd *cobra.Command, name string, opts catalog.Option
 
 // isSolved reports whether a model has exact methods, which workers do not carry.
 func isSolved(m model.Model) bool {
-	_, hasEquations := m.(model.WithEquations)
-	return hasEquations
+	switch m.(type) {
+	case model.WithEquations, model.WithHessian:
+		return true
+	}
+	return false
 }
 
 // ownProgram is this program's path as the launcher must be given it. ssh hands
