@@ -27,6 +27,8 @@ var reportCommands = []string{
 	"explore testdata/markup.csv",
 	"continue epidemic-mf --param lambda",
 	"continue epidemic --param lambda --seeds 1 --budget 1200",
+	"sloppy" + smallMark0 + "--seeds 4 --vary R,y_0 --reduce",
+	"map" + smallMark0 + "--axes theta,rho_star --budget 60 --stiff 1",
 }
 
 // inspectPage returns what is wrong with a report, as a reader would meet it.
@@ -48,13 +50,16 @@ const inspectPage = `(async () => {
 		const file = new DOMParser().parseFromString(await saved.text(), "image/svg+xml");
 		if (file.querySelector("parsererror") || file.documentElement.localName !== "svg") faults.push(title + " does not download as SVG");
 
-		const mark = svg.querySelector("g[aria-label=dot] circle, g[aria-label=rect] rect, g[aria-label=line] path");
+		const mark = svg.querySelector("g[aria-label=dot] circle") ?? svg.querySelector("g[aria-label=rect] rect, g[aria-label=line] path");
 		if (!mark) continue;
 		const box = mark.getBoundingClientRect();
 		const at = mark.localName === "path" ? mark.getPointAtLength(0).matrixTransform(mark.getScreenCTM()) : { x: box.x + box.width / 2, y: box.y + box.height / 2 };
 		svg.dispatchEvent(new PointerEvent("pointermove", { clientX: at.x, clientY: at.y, pointerType: "mouse" }));
 		await new Promise(requestAnimationFrame);
 		if (!/\d/.test(svg.querySelector("g[aria-label=tip]").textContent)) faults.push(title + " shows no value on hover");
+		if (!(svg.value?.opens >= 0) && !/click/.test(figure.querySelector("figcaption")?.textContent)) continue;
+		svg.dispatchEvent(new MouseEvent("click", { bubbles: true }));
+		if (!figure.querySelector(".detail svg g[aria-label=line] path")) faults.push(title + " shows no series on a click");
 	}
 	if (document.documentElement.scrollWidth > innerWidth) faults.push("it is wider than the window");
 	return faults;

@@ -65,7 +65,7 @@ func (f *sloppyFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.loss, "loss", "", "what counts as a change: behaviour ignores timing, path compares runs step by step, exact is path for an infinite sample (default: exact for a DSGE model, else behaviour)")
 	flags.IntVar(&f.budget, "budget", 0, "make at most `RUNS` runs (default: enough for 64 seeds)")
 	flags.BoolVar(&f.reduce, "reduce", false, "name the parameters that can be fixed or merged, and confirm it by runs")
-	flags.Float64Var(&f.tolerance, "tolerance", sloppy.DefaultTolerance, "the change that --reduce may leave, as a share of the stiffest direction's")
+	flags.Float64Var(&f.tolerance, "tolerance", sloppy.DefaultTolerance, "the change that --reduce may leave, as a share of the stiffest direction's or of the output's size")
 	registerPathFlags(flags, &f.path)
 	flags.BoolVar(&f.exact.Unscaled, "unscaled", false, "with the exact loss, do not divide outputs by their standard deviations")
 	flags.BoolVar(&f.shockSizes, "shock-sizes", false, "vary a DSGE model's shock sizes too")
