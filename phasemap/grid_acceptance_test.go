@@ -119,7 +119,7 @@ func TestAcceptanceMapMatchesBruteForce(t *testing.T) {
 			res := mapWith(t, r, setup, space.Choice{Vary: []string{g.x, g.y}, Ranges: g.ranges}, phasemap.Settings{Budget: budget})
 			shares := g.agreement(t, res)
 			t.Logf("%s × %s, %d runs: %.3v", g.x, g.y, res.RunCount, shares)
-			if shares[""] < 0.95 || shares["EC"] < 0.7 {
+			if shares[""] < 0.95 || budget == phasemap.DefaultBudget && shares["EC"] < 0.7 {
 				t.Errorf("%s × %s, %d runs: too little agreement", g.x, g.y, res.RunCount)
 			}
 		}

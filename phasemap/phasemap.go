@@ -71,7 +71,7 @@ func Make(ctx context.Context, r *runner.Runner, setup model.Setup, plane Plane,
 	if setup.Seeds == 0 && !m.model.Deterministic {
 		rechecks = total / 10
 	}
-	if err := m.visit(ctx, m.spread(total/4/m.Setup.Seeds)); err != nil {
+	if err := m.visit(ctx, m.withYours(m.spread(total/4/m.Setup.Seeds))); err != nil {
 		return nil, err
 	}
 	// Sweeps wait until the boundaries are roughly known, and leave the rest to refine them.
@@ -119,6 +119,19 @@ func newMapper(r *runner.Runner, setup model.Setup, plane Plane, settings Settin
 	m.Batch = max(16/setup.Seeds, m.left/setup.Seeds/40, 1)
 	m.sketchPoints = min(max(sketchedPoints/(m.left*min(len(setup.Outputs), sketchedOutputs)), 60), 600)
 	return m, nil
+}
+
+// withYours puts the user's own values first among spots, if they lie on the map,
+// so that what is said of them comes from a run.
+func (m *mapper) withYours(spots []spot) []spot {
+	var yours spot
+	for i, a := range m.Axes {
+		if a.Yours < a.Min || a.Yours > a.Max {
+			return spots
+		}
+		yours[i] = a.Share(a.Yours)
+	}
+	return append([]spot{yours}, slices.DeleteFunc(spots, func(at spot) bool { return at == yours })...)
 }
 
 // refine adds points until only the given number of runs is left, or every cell has one.

@@ -132,6 +132,13 @@ func TestSeedsDisagreeOnlyWhereThereAreTwoStates(t *testing.T) {
 	}
 }
 
+func TestYourValuesAreRunHoweverSmallTheirRegime(t *testing.T) {
+	m := plain(func(x, y float64, _ *rand.Rand) float64 { return math.Hypot(x-0.5, y-0.5) - 1e-3 })
+	if yours := mapOf(t, m, 0, phasemap.Settings{Budget: 16}).YourRegimes(); !slices.Equal(yours, []string{"low"}) {
+		t.Errorf("got %v", yours)
+	}
+}
+
 func TestWholeNumbersAreRunOnce(t *testing.T) {
 	m := plain(func(x, y float64, _ *rand.Rand) float64 { return x - 3.5 - y })
 	m.Deterministic = true

@@ -52,6 +52,9 @@ func (a Axis) Share(place float64) float64 {
 // allowed is the place nearest to share u at which the model can be run.
 func (a Axis) allowed(u float64) float64 {
 	place := a.At(u)
+	if u == a.Share(a.Yours) {
+		place = a.Yours // exactly
+	}
 	if a.Discrete {
 		place = math.Round(place)
 	}

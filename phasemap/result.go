@@ -74,6 +74,18 @@ func (res *Result) At(x, y float64) string {
 	return res.Regimes[res.Grid.Regime[cell[1]][cell[0]]].Name
 }
 
+// YourRegimes lists the regimes of the runs at the user's own values. It is empty
+// if those lie outside the map.
+func (res *Result) YourRegimes() (names []string) {
+	if first := res.Points[0]; first.X == res.Axes[0].Yours && first.Y == res.Axes[1].Yours {
+		for _, run := range first.Runs {
+			names = append(names, res.Runs[run].Regime)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
 // finish names every run and cell.
 func (m *mapper) finish() {
 	names := m.relabel()

@@ -129,7 +129,9 @@ func (m *mapper) repeatDisagreements(ctx context.Context, runs int) error {
 	for _, s := range m.Sweeps {
 		for i := range s.Places {
 			up, down := &s.legs[0][i], &s.legs[1][i]
-			if m.set.Name(up.seen[0]) != m.set.Name(down.seen[0]) && len(again)+2 <= runs {
+			// A collapse that the sudden step brought on is no second stable state.
+			lasted := up.seen[0].Outcome == model.OK && down.seen[0].Outcome == model.OK
+			if lasted && m.set.Name(up.seen[0]) != m.set.Name(down.seen[0]) && len(again)+2 <= runs {
 				again = append(again, up, down)
 				up.request.Seed, down.request.Seed = m.request(s.Place(i)).Seed, m.request(s.Place(i)).Seed
 			}

@@ -15,8 +15,10 @@ import (
 // maxJumpsTold keeps the answer short. The table holds the rest.
 const maxJumpsTold = 3
 
-// wideScatter is the difference between seeds that deserves a warning: half the output's size.
-const wideScatter = 0.5
+// wideScatter reports whether seeds differ enough for a warning: by half of each output's size.
+func wideScatter(res *sloppy.Result) bool {
+	return res.Behaviour.Scatter > 0.5*math.Sqrt(float64(len(res.Setup.Outputs)))
+}
 
 // addBehaviourChecks says what the behaviour Hessian rests on, and what lies
 // beside the point that it does not describe.
@@ -29,7 +31,7 @@ func (p *Page) addBehaviourChecks(d model.Description, res *sloppy.Result) {
 	if res.Seeds < res.Setup.Seeds {
 		p.Notes = append(p.Notes, lostSeeds(res))
 	}
-	if checks.Scatter > wideScatter {
+	if wideScatter(res) {
 		p.Notes = append(p.Notes, fmt.Sprintf("Seeds at this point differ by up to %s times the output's size, a sign of two stable states or of runs that are too short. The slopes are averages over them.", words.Digits(checks.Scatter, 2)))
 	}
 	if res.Resolved > 0 && checks.Truncation[0] > 0.1*math.Sqrt(res.Eigenvalues[0]) {
@@ -98,14 +100,16 @@ func whatWouldHelp(res *sloppy.Result) string {
 	switch {
 	case res.Behaviour == nil:
 		return "More seeds or longer runs would help."
+	case res.Low == nil:
+		return "It takes at least 3 seeds to tell an effect from noise."
+	case len(res.Low) > 1 && res.Low[1] > 0 && res.High[1] > res.Low[0]:
+		return "The two largest eigenvalues are too close to tell apart, so mixtures of their directions are about as stiff."
 	case res.Behaviour.Stopped == sloppy.StopStep:
 		return fmt.Sprintf("Whole steps and half steps give different slopes; try a --delta below %v.", res.Behaviour.Step/2)
-	case res.Behaviour.Scatter > wideScatter:
+	case wideScatter(res):
 		return "Seeds behave very differently at this point; longer runs or a point further from a boundary would help."
 	case len(res.Behaviour.Jumps) > 0:
 		return "A smaller --delta or a point further from the jumps would help."
-	case res.Low != nil && len(res.Low) > 1 && res.Low[1] > 0 && res.High[1] > res.Low[0]:
-		return "The two largest eigenvalues are too close to tell apart, so mixtures of their directions are about as stiff."
 	case res.Behaviour.Stopped == sloppy.StopSeeds:
 		return "More --seeds, longer runs or a larger --delta would help."
 	}

@@ -24,8 +24,8 @@ func PhaseMap(d model.Description, res *phasemap.Result) Page {
 		page.Answer = append(page.Answer, fmt.Sprintf("  %s covers %s; %s.", r.Name, area(r), r.Description))
 		table.Rows = append(table.Rows, []string{r.Name, area(r), fmt.Sprint(r.Runs), r.Description})
 	}
-	if yours := res.At(res.Axes[0].Yours, res.Axes[1].Yours); yours != "" {
-		page.Answer = append(page.Answer, fmt.Sprintf("Your values lie in %s.", yours))
+	if yours := res.YourRegimes(); yours != nil {
+		page.Answer = append(page.Answer, fmt.Sprintf("At your values the model gave %s.", words.List(yours)))
 	}
 	section := Section{Heading: "Phase diagram", Figures: []Figure{phaseFigure(d, res)}, Tables: []Table{table}}
 	for _, a := range res.Axes {

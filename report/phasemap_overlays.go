@@ -103,7 +103,7 @@ func (p *Page) addStiffness(res *phasemap.Result) {
 	f := emptyMap(res, "Stiff directions on the map")
 	f.Caption = "The long stroke is v₁, the direction in which behaviour changes fastest, and the short one v₂. A dot's colour is λ₂/λ₁; near 0, only one direction matters."
 	f.Shade.Label = "λ₂/λ₁"
-	resolved, doubtful := Layer{Mark: Segment, Name: "resolved", Plain: true}, Layer{Mark: Segment, Name: "not resolved", Plain: true, Dashed: true, Faint: true}
+	resolved, doubtful := Layer{Mark: Segment, Name: "resolved", Plain: true}, Layer{Mark: Segment, Name: "not resolved", Plain: true, Dashed: true}
 	ratios := Layer{Mark: Dot}
 	reach := min(0.35/math.Sqrt(float64(len(res.Stiffness))), 0.06)
 	for _, s := range res.Stiffness {

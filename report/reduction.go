@@ -73,7 +73,7 @@ func reductionAnswer(res *sloppy.Result, claims []string) []string {
 	case claims == nil && len(r.Rejected) > 0:
 		return []string{fmt.Sprintf("No parameter can be fixed or merged over moves of %s, though %d looked spare at this point. A smaller --within may allow it.", reach, len(r.Rejected))}
 	case claims == nil:
-		return []string{"No parameter can be fixed or merged: each has an effect that the others cannot imitate."}
+		return []string{"No parameter can be fixed or merged: each matters on its own."}
 	}
 	summary := strings.Join(claims, "; ")
 	if !r.Confirmed {

@@ -193,6 +193,18 @@ func TestBehaviourDoesNotDependOnJobs(t *testing.T) {
 	}
 }
 
+func TestTooFewSeedsResolveNothing(t *testing.T) {
+	for seeds := 1; seeds <= 2; seeds++ {
+		s := newStudy(t, reshuffled(named("a", "b"), 50, func(p []float64, z float64) float64 { return p[0] + 0.01*z }), 1)
+		s.setup.Seeds = seeds
+		res := s.behaviour(t, sloppy.BehaviourSettings{})
+		if err := res.Reduce(context.Background(), s.runner, s.space, sloppy.ReduceSettings{}); err != nil || res.Resolved != 0 || res.Low != nil || res.Reduction.Doubt == "" {
+			t.Errorf("%d seeds: %v, resolved %d, reduction %+v", seeds, err, res.Resolved, res.Reduction)
+		}
+		near(t, "λ₁", res.Eigenvalues[0], 1, 0.1)
+	}
+}
+
 func TestReduce(t *testing.T) {
 	linear := named("a", "b")
 	linear[0].Scale, linear[1].Scale = model.Linear, model.Linear
@@ -210,6 +222,8 @@ func TestReduce(t *testing.T) {
 			nil, []string{"a + 3·b"}, nil},
 		{"a sum is a product only at the point", named("a", "b"), func(p []float64, z float64) float64 { return 2*p[0] + p[1] + 0.01*z },
 			nil, nil, []string{"b"}},
+		{"switches", []model.Parameter{{Name: "a", Value: 1}, {Name: "weak", Type: model.Switch}, {Name: "idle", Type: model.Switch}},
+			func(p []float64, z float64) float64 { return p[0] + 0.5*p[1] + 0.01*z }, []string{"idle"}, nil, nil},
 		{"flat only at the point", named("a", "b"), func(p []float64, z float64) float64 { return p[0] + math.Pow(math.Log(p[1]), 2) + 0.01*z },
 			nil, nil, []string{"b"}},
 	} {

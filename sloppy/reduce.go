@@ -106,7 +106,9 @@ func (res *Result) Reduce(ctx context.Context, r *runner.Runner, sp space.Space,
 		allowance: cmp.Or(settings.Budget, math.MaxInt) - res.Runs, replicate: res.Setup.Seeds,
 	}
 	red.Yardstick = min(red.Within*math.Sqrt(res.Eigenvalues[0]), 1)
-	spares, err := red.confirm(ctx, res.spares(red.Tolerance*red.Yardstick/red.Within))
+	// A whole number cannot always make the small move that would test its part in a combination.
+	proposed := slices.DeleteFunc(res.spares(red.Tolerance*red.Yardstick/red.Within), func(s spare) bool { return sp.Axes[s.axis].Discrete && !s.idle() })
+	spares, err := red.confirm(ctx, proposed)
 	if errors.Is(err, errSpent) {
 		red.Doubt = err.Error()
 	} else if err != nil {
