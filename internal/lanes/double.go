@@ -1,0 +1,13 @@
+package lanes
+
+// Float64s is one float64.
+type Float64s struct{ v float64 }
+
+func BroadcastFloat64s(x float64) Float64s { return Float64s{x} }
+func LoadFloat64s(s []float64) Float64s    { return Float64s{s[0]} }
+
+func (x Float64s) Len() int          { return 1 }
+func (x Float64s) Store(s []float64) { s[0] = x.v }
+
+// MulAdd is x·y + z, which may round twice.
+func (x Float64s) MulAdd(y, z Float64s) Float64s { return Float64s{x.v*y.v + z.v} }
