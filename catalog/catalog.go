@@ -3,6 +3,8 @@ package catalog
 
 import (
 	"context"
+	"path/filepath"
+	"strings"
 
 	"github.com/brink/brink/internal/suggest"
 	"github.com/brink/brink/model"
@@ -12,6 +14,7 @@ import (
 	"github.com/brink/brink/model/mark0"
 	"github.com/brink/brink/model/trader"
 	"github.com/brink/brink/model/trader/density"
+	"github.com/brink/brink/surrogate"
 )
 
 // builtIn lists the built-in models in the order that users see them.
@@ -38,10 +41,20 @@ func Names() []string {
 	return names
 }
 
+// IsLearnt reports whether name is that of a learnt model's file.
+func IsLearnt(name string) bool { return strings.EqualFold(filepath.Ext(name), ".json") }
+
 // Open returns the named model. If it is an [io.Closer], close it after use.
 func Open(ctx context.Context, name string) (model.Model, error) {
 	if IsStudy(name) || IsDynare(name) {
 		return Options{}.Open(ctx, name)
+	}
+	if IsLearnt(name) {
+		m, err := surrogate.Load(name)
+		if err != nil {
+			return nil, err
+		}
+		return m, nil
 	}
 	for _, m := range builtIn {
 		if m.name == name {
