@@ -80,6 +80,18 @@ func studentQuantile(freedom float64) float64 {
 // minForShape cannot show the law's shape, which is then taken to be exponential.
 const minEscapes, minForShape = 3, 20
 
+// OfWaits estimates the mean of waits, counted in steps, that were timed elsewhere.
+func OfWaits(waits []Wait) Escape {
+	e := Escape{Waits: waits, Runs: len(waits), Method: BruteForce}
+	for _, w := range waits {
+		if w.Exit == "" && !w.Failed {
+			e.CutOff++
+		}
+	}
+	e.estimateMean()
+	return e
+}
+
 // estimateMean fills in the mean of the waits.
 func (e *Escape) estimateMean() {
 	waits := sortedWaits(e.Waits)

@@ -1,0 +1,271 @@
+package tipping
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/brink/brink/continuation"
+	"github.com/brink/brink/escape"
+	"github.com/brink/brink/internal/words"
+	"github.com/brink/brink/model"
+	"github.com/brink/brink/surrogate"
+)
+
+// Learnt is the method of an escape that was computed from a learnt equation.
+const Learnt escape.Method = "learnt"
+
+// Limits on the memory that a coordinate may show. Momentum above the first means
+// that a slow variable is missing. Memory of either sign above the second spoils σ²,
+// which stands in the exponent of a waiting time.
+const maxMomentum, maxMemory = 0.5, 0.15
+
+// maxMisfit is the momentum above which a fold that no run was seen to jump at is not believed.
+const maxMisfit = 0.05
+
+// minSupport is the share of resampled fits that must have a feature for it to be reported.
+const minSupport = 0.9
+
+// minVisits is the number of independent stretches of data that must reach a stable state.
+const minVisits = 3
+
+// learn fits the equation to the data, and says in Why if it cannot be used.
+func (res *Result) learn(ctx context.Context, settings surrogate.SDESettings, source string) (err error) {
+	res.Fit, err = surrogate.LearnSDE(ctx, res.Data, settings)
+	if errors.Is(err, surrogate.ErrTooFewData) {
+		res.Why = fmt.Sprintf("there are %v; give more, or raise the budget", err)
+		return nil
+	} else if err != nil {
+		return err
+	}
+	c, s := res.Fit.Coordinate, &res.Fit.SDE
+	if c.Momentum() > maxMomentum {
+		res.Why = fmt.Sprintf("one dimension is not enough: the changes of %s keep their direction from one lag to the next, as in an oscillator or under a hidden slow variable; add outputs that show the rest of the state", res.Output)
+		return nil
+	}
+	if c.Unexplained() > maxMemory {
+		res.Notes = append(res.Notes, fmt.Sprintf("%s has memory at every lag (the residuals have autocorrelation %s), from errors of measurement or a hidden variable. "+
+			"Where the drift is zero depends little on that, but its size and the noise do.", res.Output, words.Digits(res.Fit.Residuals.Autocorrelation, 2)))
+	}
+	m := &surrogate.Model{
+		Source: source, Outputs: []string{res.Output}, Step: res.Data.Step(), SDE: s,
+		Value: surrogate.Along(s.Parameter, 0.5), Start: []float64{surrogate.Along(s.State, 0.5)},
+	}
+	if c.Name != res.Output {
+		m.Coordinate, m.Terms = c.Name, c.Terms
+	}
+	if i := slices.IndexFunc(s.Steady(m.Value), func(state surrogate.Steady) bool { return state.Stable }); i >= 0 {
+		m.Start[0] = s.Steady(m.Value)[i].Z
+	}
+	if res.Learnt = m; !s.Parameter.Bounded() {
+		return nil
+	}
+	m.Parameter = res.Parameter
+	res.Diagram, err = continuation.OfModel(ctx, m, m.Describe().Setup(), res.Parameter, s.Parameter)
+	if errors.Is(err, continuation.ErrNoSteadyState) {
+		return nil
+	}
+	return err
+}
+
+// describe learns from data that were not placed about any one jump, and lists every
+// fold, state and passage between states that they support.
+func (res *Result) describe(ctx context.Context, s Settings, source string) error {
+	if err := res.learn(ctx, s.Fit, source); err != nil || res.Why != "" {
+		return err
+	}
+	sde := &res.Fit.SDE
+	// Data that keep to one branch are easily fitted with a fold that is not there. The
+	// misfit then shows as residuals that keep their sign.
+	if res.Parameter != "" && len(res.Diagram.Folds) > 0 && res.Fit.Coordinate.Momentum() > maxMisfit {
+		res.Learnt, res.Why = nil, "no fold is resolved: the equation misses part of the drift, which may change too sharply or depend on a hidden variable; try a narrower range"
+		return nil
+	}
+	for _, f := range res.Diagram.Folds {
+		res.addFold(f.Outputs[res.Output], f.Parameter)
+	}
+	at := s.At
+	if res.Parameter == "" {
+		at = []float64{0}
+	} else if len(res.Folds) == 0 {
+		res.Why = fmt.Sprintf("there is no fold for %s %v: no stable state of %s ends there", res.Parameter, rounded(res.Range), res.Output)
+		if len(res.Diagram.Folds) > 0 {
+			res.Why = "no fold is resolved: the equation has one, but the resampled fits do not agree on it; more data would tell"
+		}
+	}
+	for _, p := range at {
+		if !sde.Parameter.Contains(p) {
+			res.Escapes = append(res.Escapes, unresolved(p, fmt.Sprintf("the data have %s %v only", res.Parameter, rounded(sde.Parameter))))
+			continue
+		}
+		for _, pass := range s.passages(res.Output, p, res.addStates(p)) {
+			e, err := res.escape(ctx, pass, s.Fit.Seed)
+			if err != nil {
+				return err
+			}
+			res.Escapes = append(res.Escapes, e)
+		}
+	}
+	if res.Parameter == "" && !slices.ContainsFunc(res.States, func(s State) bool { return s.Stable }) {
+		res.Why = fmt.Sprintf("the data show no stable state of %s: it may wander or follow a trend; a longer record would tell", res.Output)
+	}
+	return nil
+}
+
+func rounded(r model.Range) string {
+	return fmt.Sprintf("from %s to %s", words.Digits(r.Min, 5), words.Digits(r.Max, 5))
+}
+
+// passages lead from each stable state to its neighbours, or to the user's thresholds.
+func (s Settings) passages(output string, p float64, states []State) (passes []surrogate.Passage) {
+	var wells []float64
+	for _, state := range states {
+		if state.Stable {
+			wells = append(wells, state.Value)
+		}
+	}
+	starts := wells
+	if from, ok := s.From[output]; ok {
+		starts = []float64{from}
+	}
+	for _, start := range starts {
+		for _, t := range s.Thresholds {
+			if !t.Met(start) {
+				passes = append(passes, surrogate.Passage{Parameter: p, Start: start, Exit: t.Level})
+			}
+		}
+		above, isWell := slices.BinarySearch(wells, start)
+		neighbours := []int{above - 1, above}
+		if isWell {
+			neighbours[1]++
+		}
+		for _, i := range neighbours {
+			if len(s.Thresholds) == 0 && i >= 0 && i < len(wells) {
+				passes = append(passes, surrogate.Passage{Parameter: p, Start: start, Exit: wells[i]})
+			}
+		}
+	}
+	return passes
+}
+
+// addFold reports the fold near a guess, if the resampled fits support it.
+func (res *Result) addFold(z, p float64) bool {
+	e := res.Fit.Estimate(func(s *surrogate.SDE) float64 {
+		if _, at, ok := s.Fold(z, p); ok {
+			return at
+		}
+		return math.NaN()
+	})
+	if math.IsNaN(e.Value) || e.Support < minSupport || e.High-e.Low > (res.Range.Max-res.Range.Min)/4 {
+		return false
+	}
+	res.Folds = append(res.Folds, continuation.Bifurcation{Kind: continuation.Fold, Parameter: e.Value, Low: e.Low, High: e.High, Outputs: map[string]float64{res.Output: z}})
+	return true
+}
+
+// addStates reports the steady states at p that the resampled fits support, and notes the rest.
+func (res *Result) addStates(p float64) (added []State) {
+	sde := &res.Fit.SDE
+	all := sde.Steady(p)
+	nearest := func(states []surrogate.Steady, to surrogate.Steady) (z float64) {
+		z = math.Inf(1)
+		for _, s := range states {
+			if s.Stable == to.Stable && math.Abs(s.Z-to.Z) < math.Abs(z-to.Z) {
+				z = s.Z
+			}
+		}
+		return z
+	}
+	held := make([]*State, len(all))
+	for i, state := range all {
+		// A resampled fit has the state if the two are each other's nearest.
+		e := res.Fit.Estimate(func(s *surrogate.SDE) float64 {
+			z := nearest(s.Steady(p), state)
+			if nearest(all, surrogate.Steady{Z: z, Stable: state.Stable}) != state.Z {
+				return math.NaN()
+			}
+			return z
+		})
+		doubt := fmt.Sprintf("only %s of the resampled fits have it", words.Percent(e.Support))
+		if state.Stable && res.Fit.Visits(res.Data, state.Z) < minVisits {
+			doubt = "the data go there only once or twice, so it cannot be told from a passing change"
+		} else if e.Support >= minSupport {
+			held[i] = &State{p, e.Value, e.Low, e.High, state.Stable, sde.Slope(state.Z, p), e.Support}
+		}
+		if state.Stable && held[i] == nil {
+			res.Notes = append(res.Notes, fmt.Sprintf("A stable state near %s = %s is not resolved: %s.", res.Output, words.Digits(state.Z, 3), doubt))
+		}
+	}
+	for i, state := range held {
+		// A barrier stands or falls with the states beside it.
+		if state != nil && (state.Stable || !slices.Contains(held[max(i-1, 0):min(i+2, len(held))], nil)) {
+			added = append(added, *state)
+		}
+	}
+	res.States = append(res.States, added...)
+	return added
+}
+
+func unresolved(p float64, why string) escape.Escape {
+	return escape.Escape{Parameter: p, Mean: math.NaN(), SE: math.NaN(), High: math.Inf(1), Why: why, Method: Learnt}
+}
+
+// wait is the mean time of a passage with its interval, which is symmetric in log time.
+func (res *Result) wait(pass surrogate.Passage) Wait {
+	e := res.Fit.Estimate(func(s *surrogate.SDE) float64 {
+		mean, _ := s.Waiting(pass)
+		return math.Log(mean + res.Transit)
+	})
+	return Wait{pass.Parameter, math.Exp(e.Value), math.Exp(e.Low), math.Exp(e.High)}
+}
+
+// widestInterval is the ratio of its ends beyond which a waiting time says nothing.
+const widestInterval = 1000
+
+// escape gives the waiting time of a passage, or says why it cannot.
+func (res *Result) escape(ctx context.Context, pass surrogate.Passage, seed uint64) (escape.Escape, error) {
+	sde, e := &res.Fit.SDE, unresolved(pass.Parameter, "")
+	e.Start = escape.Start{Kind: "learnt", Outputs: map[string]float64{res.Output: pass.Start}}
+	e.Thresholds = []model.Stop{{Output: res.Output, Level: pass.Exit, Below: pass.Exit < pass.Start}}
+	if !sde.Covers(pass) {
+		e.Why = fmt.Sprintf("the start or the threshold lies outside the data, which have %s %s", res.Output, rounded(sde.State))
+		return e, nil
+	}
+	if res.Fit.Coordinate.Unexplained() > maxMemory {
+		e.Why = fmt.Sprintf("%s is not a clean diffusion at any lag, so the size of its noise, which stands in the exponent of the wait, is not known; more outputs or less noisy measurements would help", res.Output)
+		return e, nil
+	}
+	w := res.wait(pass)
+	if !(w.High < widestInterval*w.Low) {
+		e.Low, e.Why = w.Low, "the barrier is too uncertain; more data, or a model that can restart, would help"
+		return e, nil
+	}
+	e.Resolved, e.Mean, e.Low, e.High, e.SE = true, w.Mean, w.Low, w.High, w.Mean*math.Log(w.High/w.Low)/(2*1.96)
+	e.Exits = []escape.Exit{{Name: escape.Name(e.Thresholds[0]), Share: 1, Low: 1, High: 1}}
+	return e, res.addDistribution(ctx, &e, pass, seed)
+}
+
+// addDistribution gives the quantiles of the wait: by Monte Carlo or, where its spread
+// shows it to be a short delay and then an exponential, from those two moments.
+func (res *Result) addDistribution(ctx context.Context, e *escape.Escape, pass surrogate.Passage, seed uint64) error {
+	mean, sd := res.Fit.SDE.Waiting(pass)
+	quantile := func(share float64) float64 { return mean - sd - sd*math.Log1p(-share) }
+	if sd < 0.99*mean {
+		times, err := res.Fit.SDE.Simulate(ctx, pass, 2000, 30*mean, seed)
+		if err != nil {
+			return err
+		}
+		slices.Sort(times)
+		quantile = func(share float64) float64 { return times[int(share*float64(len(times)))] }
+	} else if sd > mean { // a start on the barrier may leave at once
+		return nil
+	}
+	e.Quantiles = map[string]float64{}
+	for _, percent := range []int{5, 25, 50, 75, 95} {
+		e.Quantiles[strconv.Itoa(percent)] = quantile(float64(percent)/100) + res.Transit
+	}
+	return nil
+}
