@@ -32,9 +32,10 @@ type Page struct {
 	Settings string // how the runs were made, if the setup does not tell
 	// Keys are the layer names, such as regimes, that keep one colour on the
 	// whole page. Other names are coloured figure by figure.
-	Keys []string
-	Data []result.Table // saved as CSV beside the report
-	Lost []runner.Loss  // set by AddLosses, and saved in result.json
+	Keys  []string
+	Data  []result.Table // saved as CSV beside the report
+	Files []result.File  // saved beside it too, and named in the answer
+	Lost  []runner.Loss  // set by AddLosses, and saved in result.json
 }
 
 // Section is one topic of a page.

@@ -60,6 +60,8 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(workerCommand())
 	root.AddCommand(cacheCommand())
 	root.AddCommand(continueCommand())
+	root.AddCommand(tipCommand())
+	root.AddCommand(learnCommand())
 	root.AddCommand(escapeCommand())
 	root.AddCommand(versionCommand())
 	return root

@@ -61,7 +61,7 @@ func (f *outputFlags) publish(cmd *cobra.Command, folder result.Folder, d model.
 	for _, table := range found.page.Data {
 		files = append(files, table.File())
 	}
-	saved, err := folder.Save(header, found.body, files)
+	saved, err := folder.Save(header, found.body, append(files, found.page.Files...))
 	if err != nil {
 		return err
 	}
@@ -75,6 +75,9 @@ func (f *outputFlags) publish(cmd *cobra.Command, folder result.Folder, d model.
 	}
 	for _, note := range found.page.Notes {
 		fmt.Fprintln(&text, "Note:", note)
+	}
+	for _, file := range found.page.Files {
+		fmt.Fprintln(&text, "Saved:", saved.Paths[file.Name])
 	}
 	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s\nReport: %s\n", &text, saved.Paths[reportFile])
 	return err
