@@ -1,203 +1,185 @@
 package explore
 
 import (
-	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/brink/brink/internal/ridge"
 	"github.com/brink/brink/internal/sobol"
-	"github.com/brink/brink/regime"
+)
+
+// move is a way to choose the next point.
+type move int
+
+const (
+	even   move = iota // a Sobol point, so that no part of the box is ruled out
+	corner             // a random corner
+	push               // a corner far along the stiff directions
+	bridge             // between two neighbours that behave differently
+	vary               // about the most novel run
+	rescue             // about the failed run that lasted longest
+)
+
+// Moves take turns, since which one pays depends on the model. The first points
+// look for the regimes that are common, and so keep away from failures. After
+// them, what is left is rare, and often lies beside failures.
+var (
+	earlyMoves = []move{push, push, bridge, push, push, bridge, push, corner}
+	lateMoves  = []move{push, rescue, bridge, push, rescue, vary, push, rescue, bridge, push, vary, even}
 )
 
 const (
-	// comparedRuns bounds the runs that each is compared with, so that the cost
-	// of learning grows only in proportion to the runs.
-	comparedRuns = 256
-	neighbours   = 3 // whose mean distance is a run's novelty
+	earlyPoints = 32
+	tooRisky    = 0.55 // a chance of failing that early points avoid
+	redrawn     = 0.3  // share of a run's coordinates that its variations draw afresh
 )
 
-// guide proposes points in the cube from −1 to 1. It sees runs' behaviour and
-// outcomes, and never the names that rules give them.
+// guide proposes points in the cube from −1 to 1.
 type guide struct {
+	*lessons   // nil until there are runs to learn from
 	rng        *rand.Rand
-	even       *sobol.Sequence
+	sobol      *sobol.Sequence
 	dimensions int
 	proposed   int
-
-	positions [][]float64
-	traits    [][]float64 // by run; nil for one without statistics
-	outcomes  []string
-	slopes    [][]float64 // of each trait, and of failing, along the axes
-	ranked    []int       // runs with statistics, the most novel first
+	varied     map[int]int // by run: the points proposed about it
+	bridged    int         // cliffs taken since the last lessons
 }
 
-const Schedule = "pnpbcnpbe"
+func newGuide(dimensions int, rng *rand.Rand) *guide {
+	return &guide{rng: rng, sobol: sobol.New(dimensions, rng), dimensions: dimensions, varied: map[int]int{}}
+}
 
-// propose returns the next point, in the unit cube. The moves take turns, since
-// which one pays depends on the model.
-func (g *guide) propose() []float64 {
-	move := Schedule[g.proposed%len(Schedule)]
-	if len(g.ranked) < 3 || len(g.slopes) == 0 {
-		move = "ccce"[g.proposed%4]
+func (g *guide) early() bool { return g.proposed <= earlyPoints }
+
+func (g *guide) nextMove() move {
+	defer func() { g.proposed++ }()
+	if g.lessons == nil {
+		return corner
 	}
-	g.proposed++
+	moves := lateMoves
+	if g.early() {
+		moves = earlyMoves
+	}
+	m := moves[g.proposed%len(moves)]
+	if m == rescue && floats.Max(g.lasted) == 0 {
+		m = bridge
+	}
+	if m == bridge && len(g.cliffs) == 0 {
+		m = even
+	}
+	return m
+}
+
+// propose returns the next point, in the unit cube.
+func (g *guide) propose() []float64 {
 	var x []float64
-	switch move {
-	case 'e':
-		return g.even.Next()
-	case 'c':
-		x = g.corner()
-	case 'p':
-		x = g.push()
-	case 'n':
-		x = g.vary()
-	case 'b':
+	switch g.nextMove() {
+	case even:
+		return g.sobol.Next()
+	case corner:
+		x = g.survivable(g.corner)
+	case push:
+		x = g.survivable(g.push)
+	case bridge:
 		x = g.bridge()
+	case vary:
+		x = g.vary(g.novelty)
+	case rescue:
+		x = g.vary(g.lasted)
 	}
 	for j := range x {
-		x[j] = (min(max(x[j], -1), 1) + 1) / 2
+		x[j] = (x[j] + 1) / 2
 	}
 	return x
 }
 
-// learn takes in all runs so far.
-func (g *guide) learn(positions [][]float64, observations []regime.Observation) {
-	places, columns := traits(observations)
-	g.positions, g.traits, g.slopes, g.outcomes = positions, make([][]float64, len(positions)), nil, nil
-	failed := make([]float64, len(positions))
-	for i, o := range observations {
-		g.outcomes = append(g.outcomes, string(o.Outcome))
-		if o.Profiles == nil {
-			failed[i] = 1
+// survivable draws an early point again, and then nearer the centre, while it is likely to fail.
+func (g *guide) survivable(draw func() []float64) []float64 {
+	x := draw()
+	for try := 0; try < 3 && g.early() && g.lessons != nil && g.failing(x) > tooRisky; try++ {
+		if x = draw(); try > 0 {
+			floats.Scale(0.6, x)
 		}
 	}
-	var measured [][]float64
-	for row, i := range places {
-		measured = append(measured, positions[i])
-		g.traits[i] = make([]float64, len(columns))
-		for c, column := range columns {
-			g.traits[i][c] = column[row]
-		}
-	}
-	if len(columns) > 0 {
-		design := ridge.New(measured, Penalty*float64(g.dimensions))
-		for _, column := range columns {
-			g.slopes = append(g.slopes, design.Fit(column).Slopes)
-		}
-	}
-	g.rank(places)
+	return x
 }
 
-const Penalty = 0.3
-
-// rank orders runs by how far their traits are from those of the nearest others.
-func (g *guide) rank(places []int) {
-	others := slices.Clone(places)
-	g.rng.Shuffle(len(others), func(a, b int) { others[a], others[b] = others[b], others[a] })
-	others = others[:min(len(others), comparedRuns)]
-	novelty := make([]float64, len(g.positions))
-	for _, i := range places {
-		nearest := [neighbours]float64{}
-		floats.AddConst(math.MaxFloat32, nearest[:])
-		for _, j := range others {
-			if d := squaredDistance(g.traits[i], g.traits[j]); j != i && d < nearest[neighbours-1] {
-				nearest[neighbours-1] = d
-				slices.Sort(nearest[:])
-			}
-		}
-		for _, d := range nearest {
-			novelty[i] += math.Sqrt(d)
-		}
-	}
-	g.ranked = slices.SortedStableFunc(slices.Values(places), func(a, b int) int { return cmp.Compare(novelty[b], novelty[a]) })
-}
-
-func squaredDistance(a, b []float64) float64 {
-	sum := 0.0
-	for i, v := range a {
-		sum += (v - b[i]) * (v - b[i])
-	}
-	return sum
-}
-
-// novel draws a run, the nth most novel with a chance that falls like 1/n.
-func (g *guide) novel() int {
-	pool := max(3, len(g.ranked)/4)
-	return g.ranked[int(math.Pow(float64(pool+1), g.rng.Float64()))-1]
-}
-
-// corner is a point at the edge of the box in every parameter, or nearly. Any
-// combination of parameters varies three times as much over corners as inside.
-func (g *guide) corner() []float64 {
+func (g *guide) noise() []float64 {
 	x := make([]float64, g.dimensions)
 	for j := range x {
-		x[j] = g.rng.NormFloat64() * g.reach()
+		x[j] = g.rng.NormFloat64()
 	}
 	return x
 }
 
-// reach scales noise so that in many dimensions most coordinates hit an edge,
-// while in few the same corners are not run again and again.
-func (g *guide) reach() float64 { return math.Sqrt(float64(g.dimensions)) * Reach }
+// toEdges stretches x so that in many dimensions nearly every coordinate is at an
+// edge, where any combination of parameters varies three times as much as inside.
+// In few dimensions it stretches less, or the same corners would come again and again.
+func (g *guide) toEdges(x []float64) []float64 {
+	floats.Scale(max(0.7, float64(g.dimensions)/2), x)
+	return clip(x)
+}
 
-const Reach = 0.8
+func clip(x []float64) []float64 {
+	for j := range x {
+		x[j] = min(max(x[j], -1), 1)
+	}
+	return x
+}
 
-// push goes far along a random combination of the learnt stiff directions, and
-// leaves the parameters that they hardly involve to chance.
+func (g *guide) corner() []float64 { return g.toEdges(g.noise()) }
+
+// push follows a random combination of the stiff directions, mostly led by one
+// trait. Parameters that the direction hardly involves are left to chance, since
+// one that is sloppy here may be what opens another regime.
 func (g *guide) push() []float64 {
 	direction := make([]float64, g.dimensions)
 	for _, slopes := range g.slopes {
 		w := g.rng.NormFloat64()
 		floats.AddScaled(direction, w*math.Abs(w), slopes)
 	}
-	x := g.corner()
+	strength := 0.3 + g.rng.Float64()
+	if !g.early() {
+		strength *= 2 // the directions are better known by now
+	} else if floats.Dot(direction, g.surprise) < 0 && g.rng.Float64() < 0.3 {
+		strength = -strength
+	}
+	x := g.noise()
 	if norm := floats.Norm(direction, 2); norm > 0 {
-		floats.AddScaled(x, Push*(0.3+g.rng.Float64())*g.reach()*math.Sqrt(float64(g.dimensions))/norm, direction)
+		floats.AddScaled(x, strength*math.Sqrt(float64(g.dimensions))/norm, direction)
 	}
-	return x
+	return g.toEdges(x)
 }
 
-const Push = 1.5
-const Vary = 0.6
-
-// vary moves at random from a novel run.
-func (g *guide) vary() []float64 {
-	x := slices.Clone(g.positions[g.novel()])
-	size := Vary * math.Exp(g.rng.NormFloat64()/2)
-	for j := range x {
-		x[j] = Out*x[j] + size*g.rng.NormFloat64()
-	}
-	return x
-}
-
-const Out = 1.2
-
-// bridge goes between a novel run and one nearby that behaves differently, since
-// thin regimes lie between broad ones.
+// bridge halves a cliff, since thin regimes lie between broad ones.
 func (g *guide) bridge() []float64 {
-	from := g.novel()
-	to, steepest := from, 0.0
-	for range Partners {
-		j := g.rng.IntN(len(g.positions))
-		change := Fail // a failed run is as unlike as runs get
-		if g.traits[j] != nil {
-			change = math.Sqrt(squaredDistance(g.traits[from], g.traits[j]))
-		}
-		if gap := squaredDistance(g.positions[from], g.positions[j]); gap > 0 && change/math.Sqrt(gap) > steepest {
-			to, steepest = j, change/math.Sqrt(gap)
-		}
-	}
-	x := slices.Clone(g.positions[from])
-	share := 0.25 + 0.5*g.rng.Float64()
+	c := g.cliffs[g.bridged%len(g.cliffs)]
+	g.bridged++
+	x, share := slices.Clone(g.positions[c.from]), 0.4+0.2*g.rng.Float64()
 	for j := range x {
-		x[j] += share * (g.positions[to][j] - x[j])
+		x[j] += share * (g.positions[c.to][j] - x[j])
 	}
 	return x
 }
 
-const Partners = 8
-const Fail = 0.5
+// vary changes part of the run of most merit. A run's merit fades as it is used.
+func (g *guide) vary(merits []float64) []float64 {
+	parent, best := 0, -1.0
+	for i, merit := range merits {
+		if merit > best {
+			if faded := merit / math.Sqrt(1+float64(g.varied[i])/3); faded > best {
+				parent, best = i, faded
+			}
+		}
+	}
+	g.varied[parent]++
+	x, fresh := slices.Clone(g.positions[parent]), g.corner()
+	for j := range x {
+		if x[j] += 0.3 * g.rng.NormFloat64() / math.Sqrt(float64(g.dimensions)); g.rng.Float64() < redrawn {
+			x[j] = fresh[j]
+		}
+	}
+	return clip(x)
+}

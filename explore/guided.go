@@ -3,8 +3,6 @@ package explore
 import (
 	"context"
 	"slices"
-
-	"github.com/brink/brink/internal/sobol"
 )
 
 const (
@@ -17,7 +15,7 @@ const (
 // each regime comes to the user's values.
 func (s *search) guide(ctx context.Context) error {
 	s.runner.Expect(s.Budget)
-	g := guide{rng: s.rng, even: sobol.New(len(s.Axes), s.rng), dimensions: len(s.Axes)}
+	g := newGuide(len(s.Axes), s.rng)
 	reserved := 0
 	var points [][]float64
 	if s.inBox(s.Setup.Values) {
@@ -27,7 +25,7 @@ func (s *search) guide(ctx context.Context) error {
 		done := len(s.requests) / s.Setup.Seeds
 		size := min(max((s.Batch+s.Setup.Seeds-1)/s.Setup.Seeds, done/batchGrowth), s.pointsLeft()-reserved)
 		if done >= openingPoints {
-			g.learn(s.cube(), s.observations)
+			g.lessons, g.bridged = learn(s.cube(), s.observations, s.rng), 0
 		}
 		for len(points) < size {
 			points = append(points, s.space.Across(g.propose()))

@@ -3,6 +3,7 @@ package explore
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -26,52 +27,56 @@ func approachShare(points int) int {
 }
 
 // nearestRuns gives, for each regime in order of discovery, its run closest to the origin.
-func (s *search) nearestRuns() (names []string, nearest map[string]int) {
-	nearest = map[string]int{}
+func (s *search) nearestRuns() (names []string, closest map[string]int) {
+	closest = map[string]int{}
 	for i, o := range s.observations {
 		name := s.regimes.Name(o)
-		best, seen := nearest[name]
+		best, seen := closest[name]
 		if !seen {
 			names = append(names, name)
 		}
 		if !seen || floats.Norm(s.Coordinates[i], 2) < floats.Norm(s.Coordinates[best], 2) {
-			nearest[name] = i
+			closest[name] = i
 		}
 	}
-	return names, nearest
+	return names, closest
 }
 
 func (s *search) locateRegimes() {
-	_, nearest := s.nearestRuns()
+	_, closest := s.nearestRuns()
 	for i := range s.Regimes {
 		if r := &s.Regimes[i]; r.Name != s.Home {
-			run := nearest[r.Name]
+			run := closest[r.Name]
 			r.Nearest = &Nearest{run, floats.Norm(s.Coordinates[run], 2), s.space.Named(s.requests[run].Values)}
 		}
 	}
 }
 
 // approach pulls each regime's nearest run towards the user's values, by turns
-// straight in and along the regime's edge. The straight pull grows bolder after a
-// hit and more careful after a miss.
+// straight in, along the regime's edge, and by putting parameters back. The
+// straight pull grows bolder after a hit and more careful after a miss.
 func (s *search) approach(ctx context.Context) error {
 	home, boldness := s.home(), map[string]float64{}
 	for s.pointsLeft() > 0 {
-		names, nearest := s.nearestRuns()
+		names, closest := s.nearestRuns()
 		names = slices.DeleteFunc(names, func(name string) bool { return name == home })
 		if len(names) == 0 {
 			return s.fill(ctx) // nothing to approach, so look on
 		}
 		var points [][]float64
 		for _, name := range names {
-			x := slices.Clone(s.Coordinates[nearest[name]])
+			x := slices.Clone(s.Coordinates[closest[name]])
 			boldness[name] = cmp.Or(boldness[name], 0.2)
 			floats.Scale(1-boldness[name], x)
 			points = append(points, s.space.Values(x))
 		}
 		for i := 0; i < 2*len(names) || len(points)*s.Setup.Seeds < s.Batch; i++ {
 			name := names[i%len(names)]
-			points = append(points, s.space.Values(s.slide(name, nearest[name])))
+			if i/len(names)%2 == 0 {
+				points = append(points, s.space.Values(s.slide(name, closest[name])))
+			} else {
+				points = append(points, s.space.Values(s.reset(closest[name])))
+			}
 		}
 		first := len(s.observations)
 		if err := s.visit(ctx, points[:min(len(points), s.pointsLeft())]); err != nil {
@@ -88,11 +93,29 @@ func (s *search) approach(ctx context.Context) error {
 	return nil
 }
 
+// reset puts some parameters of a run back to the user's values, or half way. It
+// needs no estimate of the edge, and gives the runs that correct a poor one.
+func (s *search) reset(run int) []float64 {
+	x := slices.Clone(s.Coordinates[run])
+	kept := 0.5 * float64(s.rng.IntN(2))
+	for _, j := range s.rng.Perm(len(x))[:(len(x)+2)/3] {
+		x[j] *= kept
+	}
+	return x
+}
+
 // slide moves from a run of a regime along its edge, taken as flat, towards the
 // edge's point that is nearest the origin. Each coordinate goes its own share of
 // the way, since the edge's normal is known only roughly.
 func (s *search) slide(name string, run int) []float64 {
 	x, normal := slices.Clone(s.Coordinates[run]), s.normal(name, run)
+	// Its smaller components are often just noise, and without them the answer reads better too.
+	slight := 0.6 * s.rng.Float64() * floats.Norm(normal, math.Inf(1))
+	for j, component := range normal {
+		if math.Abs(component) < slight {
+			normal[j] = 0
+		}
+	}
 	square := floats.Dot(normal, normal)
 	if square == 0 {
 		return x

@@ -1,15 +1,10 @@
 package regime
 
 import (
-	"maps"
-	"math"
 	"slices"
 	"sort"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/brink/brink/behaviour"
-	"github.com/brink/brink/internal/ridge"
 )
 
 // What a step must amount to, once the smooth effect of the parameters is taken out.
@@ -30,7 +25,28 @@ func (s scale) byJumps(members []Observation, feature, blur func(behaviour.Profi
 		return nil, 0
 	}
 	trends := trendsOf(members, values)
-	var cuts []float64
+	cuts := chooseCuts(candidates, values, blurs, trends)
+	if cuts == nil {
+		// Runs in passage between two levels can blur both ends of a valley, and still leave its middle a jump.
+		cuts = chooseCuts(midpoints(candidates, values), values, blurs, trends)
+	}
+	return func(o Observation) int { return sort.SearchFloat64s(cuts, feature(o.Profiles[s.output])) }, len(cuts) + 1
+}
+
+// midpoints lie half way between neighbouring cuts.
+func midpoints(cuts, values []float64) []float64 {
+	var middles []float64
+	for j := 1; j < len(cuts); j++ {
+		middle := (cuts[j-1] + cuts[j]) / 2
+		if slices.ContainsFunc(values, func(v float64) bool { return cuts[j-1] < v && v <= middle }) { // so no class is empty
+			middles = append(middles, middle)
+		}
+	}
+	return middles
+}
+
+// chooseCuts adds the candidate that explains most, for as long as one is a jump.
+func chooseCuts(candidates, values, blurs []float64, trends []trend) (cuts []float64) {
 	for len(cuts) < maxGroups {
 		var best []float64
 		smooth, least := bestTrend(trends, values, cuts)
@@ -54,7 +70,7 @@ func (s scale) byJumps(members []Observation, feature, blur func(behaviour.Profi
 		}
 		cuts = best
 	}
-	return func(o Observation) int { return sort.SearchFloat64s(cuts, feature(o.Profiles[s.output])) }, len(cuts) + 1
+	return cuts
 }
 
 // medians gives the median of y in each class that cuts make of values.
@@ -69,90 +85,4 @@ func medians(y, values, cuts []float64) []float64 {
 		out[c] = quantile(class, 0.5)
 	}
 	return out
-}
-
-// trend is a linear model of a feature, or of a rising function of it.
-type trend struct {
-	inputs [][]float64 // by run
-	target []float64
-}
-
-// trendsOf lists the smooth models to try. Values may enter as they are, as
-// logarithms or as reciprocals, and the parameters in the first two ways.
-func trendsOf(members []Observation, values []float64) []trend {
-	var plain, logged [][]float64 // by parameter
-	for _, name := range slices.Sorted(maps.Keys(members[0].Parameters)) {
-		column := make([]float64, len(members))
-		for i, o := range members {
-			column[i] = o.Parameters[name]
-		}
-		// A parameter with only two values cannot show that its effect is smooth.
-		if lo, hi := floats.Min(column), floats.Max(column); slices.ContainsFunc(column, func(v float64) bool { return lo < v && v < hi }) {
-			plain, logged = append(plain, column), append(logged, logarithms(column))
-		}
-	}
-	// With few runs any step can be fitted, so a trend is no evidence against it.
-	if len(plain) == 0 || len(members) < len(plain)+4 {
-		return []trend{{make([][]float64, len(members)), values}}
-	}
-	var trends []trend
-	for _, columns := range [][][]float64{plain, logged} {
-		rows := make([][]float64, len(members))
-		for _, column := range columns {
-			for i, v := range column {
-				rows[i] = append(rows[i], v)
-			}
-		}
-		for _, y := range [][]float64{values, logarithms(values), ofOneSign(values, func(v float64) float64 { return -1 / v })} {
-			trends = append(trends, trend{rows, y})
-		}
-	}
-	return trends
-}
-
-// bestTrend picks the trend that leaves least unexplained, given the cuts so far.
-func bestTrend(trends []trend, values, cuts []float64) (best trend, unexplained float64) {
-	best, unexplained = trends[0], 1
-	for _, t := range trends {
-		if left := t.with(values, cuts).Unexplained; left < unexplained {
-			best, unexplained = t, left
-		}
-	}
-	return best, unexplained
-}
-
-// with fits the trend and a step at each cut. The steps are the first slopes.
-func (t trend) with(values, cuts []float64) ridge.Fit {
-	rows := make([][]float64, len(values))
-	for i, v := range values {
-		rows[i] = make([]float64, len(cuts)+1, len(cuts)+1+len(t.inputs[i])) // the spare column keeps a row from being empty
-		for passed := range sort.SearchFloat64s(cuts, v) {
-			rows[i][passed] = 1
-		}
-		rows[i] = append(rows[i], t.inputs[i]...)
-	}
-	return ridge.New(rows, slightPenalty).Fit(t.target)
-}
-
-// jumps reports whether the step at cut j is large enough to part two regimes.
-func (t trend) jumps(fit ridge.Fit, values, cuts []float64, j int) bool {
-	levels := medians(t.target, values, cuts)
-	return fit.Slopes[j] >= max(jumpShare*(levels[j+1]-levels[j]), leastJump*(floats.Max(t.target)-floats.Min(t.target)))
-}
-
-// logarithms rise with values.
-func logarithms(values []float64) []float64 {
-	return ofOneSign(values, func(v float64) float64 { return math.Copysign(1, v) * math.Log(math.Abs(v)) })
-}
-
-// ofOneSign applies f to values if they all have one sign, and else returns them.
-func ofOneSign(values []float64, f func(float64) float64) []float64 {
-	if floats.Min(values) <= 0 && floats.Max(values) >= 0 {
-		return values
-	}
-	mapped := make([]float64, len(values))
-	for i, v := range values {
-		mapped[i] = f(v)
-	}
-	return mapped
 }

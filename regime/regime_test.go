@@ -52,6 +52,8 @@ func TestOneRegimeGivesOneGroup(t *testing.T) {
 		"cycles": func(a, b, t, _ float64, rng *rand.Rand) float64 {
 			return math.Exp(2*a)*math.Sin(t*(0.2+0.3*b)) + 0.05*rng.NormFloat64()
 		},
+		"saddle":      func(a, b, _, _ float64, rng *rand.Rand) float64 { return (a-0.5)*(b-0.5) + 0.01*rng.NormFloat64() },
+		"bowl":        func(a, _, _, _ float64, rng *rand.Rand) float64 { return (a-0.4)*(a-0.4) + 0.01*rng.NormFloat64() },
 		"constant":    func(_, _, _, _ float64, _ *rand.Rand) float64 { return 0.1 },
 		"no effect":   func(_, _, _, _ float64, rng *rand.Rand) float64 { return 3 + rng.Float64() },
 		"random walk": func(a, _, _, y float64, rng *rand.Rand) float64 { return y + (1+a)*rng.NormFloat64() },
@@ -82,6 +84,9 @@ func TestKnownRegimesAreFoundAndDescribed(t *testing.T) {
 				return 2 + step(a)*math.Sin(2*math.Pi*t/30) + 0.02*rng.NormFloat64()
 			},
 			[]string{"y near 2, steady", "y near 2, large cycles, period about 30"}},
+		"noisy wells": {
+			func(a, _, _, _ float64, rng *rand.Rand) float64 { return 2*step(a) - 1 + 0.35*rng.NormFloat64() },
+			[]string{"y near -1,", "y near 1,"}},
 		"two periods": {
 			func(a, _, t, _ float64, _ *rand.Rand) float64 { return math.Sin(2 * math.Pi * t / (10 + 20*step(a))) },
 			[]string{"period about 10", "period about 30"}},

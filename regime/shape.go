@@ -152,13 +152,18 @@ func apart(a, b behaviour.Profile) bool {
 		far(a.SD, b.SD) && far(a.SD*size(b), b.SD*size(a))
 }
 
-// byLevel sorts runs whose swings are not large by their mean.
+// byLevel sorts runs by their mean. Runs with large swings differ in level only
+// if their swings hardly overlap.
 func (s scale) byLevel(members []Observation) (func(Observation) int, int) {
-	typical := s.typical(members)
-	if class := s.shapeOf(typical); class != steady && class != smallCycles {
+	if s.shapeOf(s.typical(members)) == exploding {
 		return nil, 0
 	}
-	return s.byJumps(members, level, func(p behaviour.Profile) float64 { return p.SD })
+	return s.byJumps(members, level, func(p behaviour.Profile) float64 {
+		if class := s.shapeOf(p); class == largeCycles || class == largeSwings {
+			return 4 * p.SD
+		}
+		return p.SD
+	})
 }
 
 // byPeriod sorts clean cycles by their period.
