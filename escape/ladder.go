@@ -23,6 +23,8 @@ const (
 	maxLevels     = 80
 	// A side whose rate is below this share of the others' is not followed further.
 	negligible = 1e-3
+	// Below this rate per step, a level that is hard to pass is not worth more trials.
+	hopeless = 1e-15
 )
 
 // survey finds the basin and the first level of each side, from runs at rest.
@@ -98,12 +100,12 @@ func (s *study) buildLadders(ctx context.Context, sides []*side) (kept []*side, 
 			open = open[1:] // a limit is already cautious, so it needs no margin
 		case c.finished():
 			kept, found, open = append(kept, c.side), found+c.rate, open[1:]
+		case len(c.levels) >= maxLevels || c.limit < 1 && c.prospect() < hopeless:
+			return nil, bound, &trouble{why: "escapes are too rare to measure; move the threshold or the parameter nearer"}
 		case c.stuck() || c.limit < 1 && s.left() < s.budget/2:
 			reached := slices.Max(append([]float64{c.basin}, c.levels...))
 			return nil, bound, &trouble{why: fmt.Sprintf("no trial got past %s = %.4g on the way to %s; leave out that threshold if the model cannot reach it, or use --method brute if it does so in one leap",
 				c.threshold.Output, c.height(reached), Name(c.threshold))}
-		case len(c.levels) >= maxLevels:
-			return nil, bound, &trouble{why: "escapes are too rare to measure; move the threshold or the parameter nearer"}
 		case s.left() < s.budget/2:
 			return nil, bound, &trouble{why: "escapes are so rare that half the budget went on placing levels; raise --budget, or move the parameter nearer to the tipping point"}
 		default:

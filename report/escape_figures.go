@@ -181,7 +181,7 @@ func sinceTypical(y []float64) int {
 func levelFigure(e escape.Escape, output string) Figure {
 	f := Figure{
 		Title:   "Levels of forward flux",
-		Caption: "How often an excursion from the basin, whose edge is dashed, gets as far as each level. The curve flattens past the point of no return, at the rate of escape.",
+		Caption: "How often an excursion from the basin, whose edge is dashed, gets as far as each level. The last point is the rate of escape.",
 		X:       Axis{Label: output}, Y: Axis{Label: "rate of excursions", Log: true},
 	}
 	for i, exit := range e.Exits {
