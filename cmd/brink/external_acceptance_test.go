@@ -51,10 +51,21 @@ func TestAcceptanceExploreMesaExamples(t *testing.T) {
 	for example, flags := range map[string]string{"virus": "--outputs Infected,Resistant", "schelling": "", "wolf_sheep": ""} {
 		t.Run(example, func(t *testing.T) {
 			dir := mesaStudy(t, example)
-			if example == "schelling" {
+			least := 2 // settled or not; wolves alive or not
+			switch example { // mend each as check advises
+			case "virus":
+				least = 1 // the size of an outbreak may vary smoothly over these ranges
+				edit(t, filepath.Join(dir, "model.py"), strings.NewReplacer("import mesa", "import random\nimport mesa", "    model = ", "    random.seed(request.seed)\n    model = "))
+			case "schelling":
 				edit(t, filepath.Join(dir, "study.toml"), strings.NewReplacer("[model]", "[model]\nearly_end = 'hold'"))
 			}
-			wantRegimes(t, dir, "--budget 80 "+flags, 2)
+			good := 0
+			for _, runs := range wantRegimes(t, dir, "--budget 80 "+flags, least) {
+				good += runs
+			}
+			if good != 80 {
+				t.Errorf("%d of 80 runs ended well", good)
+			}
 		})
 	}
 }

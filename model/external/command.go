@@ -3,12 +3,15 @@ package external
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/brink/brink/internal/proc"
@@ -26,6 +29,10 @@ type command struct {
 	links      []string            // entries of the study's folder that appear in the scratch folder
 	takesSteps bool
 	supervisor proc.Supervisor
+
+	printsStart          atomic.Bool // a table has begun with the starting state
+	sampleMu             sync.Mutex
+	sampled, sampleWhole bool // see canStopEarly
 }
 
 func newCommand(spec *Spec, s *sources) (*command, error) {
@@ -65,6 +72,11 @@ func newCommand(spec *Spec, s *sources) (*command, error) {
 func (c *command) close() { c.supervisor.Close() }
 
 func (c *command) attempt(ctx context.Context, d model.Description, req model.Request) (reply, error) {
+	if early, err := c.canStopEarly(ctx, d, req); err != nil {
+		return reply{}, err
+	} else if !early {
+		req.Stop = nil // they are applied to the whole table later
+	}
 	scratch, err := os.MkdirTemp("", "brink-run-")
 	if err != nil {
 		return reply{}, fmt.Errorf("making a scratch folder: %w; set TMPDIR to a folder with room", err)
@@ -124,7 +136,11 @@ func (c *command) execute(ctx context.Context, args []string, scratch string, li
 		}
 		// The table is read as it comes, so a flood takes no memory.
 		limited := &io.LimitedReader{R: io.TeeReader(stdout, &printed), N: int64(limit)}
-		r.Series, unreadable = c.readTable(limited, req)
+		if len(req.Stop) == 0 {
+			r.Series, unreadable = c.readTable(limited, req)
+		} else if r.Series, unreadable = c.readUntilStop(limited, req); errors.Is(unreadable, errStopMet) {
+			return errStopMet
+		}
 		if _, _ = io.Copy(io.Discard, limited); limited.N == 0 {
 			flood = floodError{limit}
 		}
@@ -139,6 +155,9 @@ func (c *command) execute(ctx context.Context, args []string, scratch string, li
 	}
 	code, ending := p.Ending()
 	failure := &model.Failure{Command: args, ExitCode: code, Stderr: log.Take()}
+	if errors.Is(unreadable, errStopMet) {
+		return reply{Series: r.Series, Failure: failure}, nil
+	}
 	meant, expected := c.spec.ExitCodes[code]
 	if stopped = cmp.Or(stopped, flood); stopped != nil {
 		failure.ExitCode = -1

@@ -227,6 +227,20 @@ func TestStoppingRuleCutsACommandsTable(t *testing.T) {
 	}
 }
 
+func TestCommandIsEndedAtAStoppingRule(t *testing.T) {
+	for _, first := range []string{"0", "1"} { // with and without the starting state
+		// Left alone, a long run would hang.
+		spec := script(t, `echo x; if [ $3 -gt 9000 ]; then seq `+first+` 9000; sleep 300; else seq `+first+` $3; fi`)
+		spec.TimeLimit = 20 * time.Second
+		m := open(t, spec)
+		req := at(m, 1)
+		req.Steps, req.Stop = 1_000_000, []model.Stop{{Output: "x", Level: 2500}}
+		if got := run(t, m, req); got.Outcome != model.OK || got.Steps != 2500 || got.Series[0][0] != 1 {
+			t.Errorf("from %s: %q (%s) after %d steps", first, got.Outcome, got.Detail, got.Steps)
+		}
+	}
+}
+
 func TestVersionFollowsWhatDeterminesARun(t *testing.T) {
 	version := func(change func(*Spec)) string {
 		spec := script(t, goodTable)

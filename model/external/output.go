@@ -66,7 +66,8 @@ func (c *command) pickSeries(t *table.Table, req model.Request) (seriesList, err
 	case !c.takesSteps: // it may be longer than was asked for
 		to = min(t.Rows, req.Steps)
 	case t.Rows == req.Steps+1:
-		from = 1 // the starting state
+		from = 1
+		c.printsStart.Store(true)
 	}
 	var series seriesList
 	timed := false
