@@ -4,10 +4,10 @@ VECTOR := GOTOOLCHAIN=go1.27.3 GOEXPERIMENT=simd
 BUILDFLAGS := -trimpath -buildvcs=auto -ldflags=-X=runtime.godebugDefault=simd=+
 LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: build install demo test acceptance bench lint
+.PHONY: build install demo test test-plain acceptance bench lint
 
 # Tests and benchmarks keep their runs out of the user's store.
-test acceptance bench: export BRINK_CACHE = $(CURDIR)/bin/cache
+test test-plain acceptance bench: export BRINK_CACHE = $(CURDIR)/bin/cache
 
 build:
 	$(VECTOR) go build $(BUILDFLAGS) -o bin/brink ./cmd/brink
@@ -15,8 +15,15 @@ build:
 install:
 	$(VECTOR) go install $(BUILDFLAGS) ./cmd/brink
 
+demo: build
+	bin/brink explore mark0 --set theta=1 --set rho_star=0.03 --within 0.4 --out brink-out/demo
+
 test:
 	$(VECTOR) go test ./...
+
+# The one-lane build, which a plain "go install" gives.
+test-plain:
+	go test ./...
 
 # Real Mesa and Julia, for the long checks. Without micromamba those are skipped.
 CONDA := $(if $(shell command -v micromamba),bin/mesa/bin/python bin/julia/bin/julia)
