@@ -207,6 +207,9 @@ func (f *Function) richer() Function {
 	return r
 }
 
+// maxTrainingSteps is five passes over 100,000 pairs.
+const maxTrainingSteps = 2000
+
 // trainNetworks fits two networks, for the drift and for the log variance, by the
 // Euler–Maruyama likelihood.
 func (e *estimator) trainNetworks(ctx context.Context, rng *rand.Rand) error {
@@ -223,7 +226,7 @@ func (e *estimator) trainNetworks(ctx context.Context, rng *rand.Rand) error {
 	err := network.Train(ctx, nets, inputs, func(i int, out, slopes []float32) {
 		miss, precision := changes[i]-times[i]*out[0], float32(math.Exp(float64(-out[1])))
 		slopes[0], slopes[1] = -2*miss*precision, 1-miss*miss*precision/times[i]
-	}, min(300+len(e.pairs)/50, 2000), rng)
+	}, min(300+len(e.pairs)/50, maxTrainingSteps), rng)
 	e.Drift, e.LogVariance = asFunction(nets[0], size/time, 0), asFunction(nets[1], 1, math.Log(size*size/time))
 	return err
 }

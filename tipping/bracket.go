@@ -182,54 +182,75 @@ func (s *study) obstacle(probes []probe, output int) string {
 // them, those nearest to the values that the user speaks of first.
 func (s *study) suspects(grid []probe) []edge {
 	var found []edge
+	output := s.jumpingOutput(grid)
 	for i := range len(grid) - 1 {
 		low, high := grid[i], grid[i+1]
-		e := edge{safe: low, tipped: high, forward: 1, behind: grid[max(i-1, 0)]}
-		e.output = s.jumpingOutput(e)
+		e := edge{safe: low, tipped: high, forward: 1, behind: grid[max(i-1, 0)], output: output}
 		nearerHigh := math.Abs(low.first[e.output]-high.level[e.output]) < math.Abs(low.first[e.output]-low.level[e.output])
 		if s.Side == Above || s.Side == "" && (low.ended != "" || high.ended == "" && nearerHigh) {
-			e = edge{safe: high, tipped: low, forward: -1, behind: grid[min(i+2, len(grid)-1)]}
-			e.output = s.jumpingOutput(e)
+			e = edge{safe: high, tipped: low, forward: -1, behind: grid[min(i+2, len(grid)-1)], output: output}
 		}
-		if e.safe.ended == "" && (e.tipped.ended != "" || standsOut(grid, i, e.output)) {
-			found = append(found, e)
+		if e.safe.ended != "" || e.tipped.ended == "" && !standsOut(grid, i, e.output) {
+			continue
 		}
+		// A run that was caught on its way says nothing of where the model lands.
+		next := grid[max(0, min(i+(1+3*int(e.forward))/2, len(grid)-1))]
+		if e.tipped.ended == "" && (next.ended != "" || (next.level[e.output]-e.safe.level[e.output])/e.rise(e.output) > 2) {
+			e.tipped = next
+		}
+		found = append(found, e)
 	}
 	near := s.setup.Values[s.index]
 	if len(s.At) > 0 {
 		near = stat.Mean(s.At, nil)
 	}
+	// Of two that end at the same run, the other starts from one that may be on its way.
+	found = slices.DeleteFunc(slices.Clone(found), func(e edge) bool {
+		return slices.ContainsFunc(found, func(wider edge) bool {
+			return wider.tipped.p == e.tipped.p && wider.forward == e.forward && e.forward*(e.safe.p-wider.safe.p) > 0
+		})
+	})
 	distance := func(e edge) float64 { return math.Abs(e.safe.p + e.tipped.p - 2*near) }
 	slices.SortStableFunc(found, func(a, b edge) int { return cmp.Compare(distance(a), distance(b)) })
 	return found[:min(len(found), 3)]
 }
 
+// changes lists how far an output moves between neighbours that both last, from the least.
+func changes(grid []probe, output int) (sizes []float64) {
+	for j := range len(grid) - 1 {
+		if grid[j].ended == "" && grid[j+1].ended == "" {
+			sizes = append(sizes, math.Abs(grid[j+1].level[output]-grid[j].level[output]))
+		}
+	}
+	slices.Sort(sizes)
+	return sizes
+}
+
 // standsOut reports whether an output changes between grid points i and i+1 by well
 // more than its noise, and more than between most others.
 func standsOut(grid []probe, i, output int) bool {
-	var changes []float64
-	for j := range len(grid) - 1 {
-		if grid[j].ended == "" && grid[j+1].ended == "" {
-			changes = append(changes, math.Abs(grid[j+1].level[output]-grid[j].level[output]))
-		}
-	}
-	slices.Sort(changes)
-	change := math.Abs(grid[i+1].level[output] - grid[i].level[output])
-	return change > 4*min(grid[i].sd[output], grid[i+1].sd[output]) && change >= min(3*changes[len(changes)/2], changes[len(changes)-1])
+	sizes, change := changes(grid, output), math.Abs(grid[i+1].level[output]-grid[i].level[output])
+	return change > 4*min(grid[i].sd[output], grid[i+1].sd[output]) && change >= min(3*sizes[len(sizes)/2], sizes[len(sizes)-1])
 }
 
-// jumpingOutput is the one that the user named, else the first that jumps clearly.
-func (s *study) jumpingOutput(e edge) int {
+// jumpingOutput is the one that the user named, else the first that jumps, else the
+// first that responds to the parameter. Where runs end, responding is enough.
+func (s *study) jumpingOutput(grid []probe) int {
 	if named := slices.Index(s.setup.Outputs, s.namedOutput()); named >= 0 {
 		return named
 	}
-	clarity := make([]float64, len(s.setup.Outputs))
-	for k := range clarity {
-		if c := math.Abs(e.rise(k)) / e.safe.sd[k]; !math.IsNaN(c - c) {
-			clarity[k] = min(c, 6)
+	lasting := slices.DeleteFunc(slices.Clone(grid), func(p probe) bool { return p.ended != "" })
+	merit := make([]float64, len(s.setup.Outputs))
+	for k := range merit {
+		sizes := changes(grid, k)
+		if len(sizes) == 0 || !slices.ContainsFunc(lasting, func(p probe) bool { return p.sd[k] > 0 && floats.Sum(sizes) > 4*p.sd[k] }) {
+			continue
+		}
+		if merit[k] = 1; len(lasting) == len(grid) && slices.Max(sizes) > 3*sizes[len(sizes)/2] {
+			merit[k] = 2
 		}
 	}
-	return floats.MaxIdx(clarity)
+	return floats.MaxIdx(merit)
 }
 
 // rise is an output's change on tipping or, if the run left no trace, on the way

@@ -53,7 +53,7 @@ func (b *sampler) conclude(ctx context.Context, res *Result) error {
 	c := conclusion{sampler: b, res: res, sde: &res.Fit.SDE}
 	var ok bool
 	if c.foldZ, c.fold, ok = b.edge.fold(c.sde); !ok || !res.addFold(c.foldZ, c.fold) {
-		res.Why = "the model jumps, but the bursts show no fold behind the jump. It may be a steep crossover, a gradual loss of stability or an escape by noise alone; " +
+		res.Learnt, res.Why = nil, "the model jumps, but the bursts show no fold behind the jump. It may be a steep crossover, a gradual loss of stability or an escape by noise alone; " +
 			"a wider range or a larger budget would tell, and \"brink escape\" measures waiting times on the model itself"
 		return nil
 	}

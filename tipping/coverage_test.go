@@ -14,7 +14,7 @@ func TestAcceptanceCoverage(t *testing.T) {
 		t.Run(k.name, func(t *testing.T) {
 			var folds, waits, width, bias float64
 			for seed := range uint64(trials) {
-				res := k.run(t, seed+1, 60, 1)
+				res := k.run(t, seed+1, 60, 1, "")
 				if len(res.Folds) != 1 || !res.Escapes[0].Resolved {
 					t.Logf("seed %d is not resolved: %s %v", seed+1, res.Why, res.Escapes)
 					continue

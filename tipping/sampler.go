@@ -90,6 +90,13 @@ func (b *sampler) sample(ctx context.Context) (surrogate.Data, error) {
 			break
 		}
 		pilot, err := surrogate.LearnSDE(ctx, b.data, surrogate.SDESettings{Coordinate: b.data.Outputs[0], Form: surrogate.Polynomial, Within: b.fitted(), Seed: b.setup.Seed})
+		if err == nil && round > 0 && pilot.Coordinate.Momentum() > maxMomentum {
+			// If no coordinate does better, the rest of the budget would be wasted.
+			b.Fit.Within = b.fitted()
+			if pilot, err = surrogate.LearnSDE(ctx, b.data, b.Fit); err == nil && pilot.Coordinate.Momentum() > maxMomentum {
+				break
+			}
+		}
 		if err == nil {
 			b.adapt(pilot)
 		} else if !errors.Is(err, surrogate.ErrTooFewData) {

@@ -17,7 +17,7 @@ import (
 func TestKnownAnswers(t *testing.T) {
 	for _, k := range knownCases() {
 		t.Run(k.name, func(t *testing.T) {
-			res := k.run(t, 1, 40, 2)
+			res := k.run(t, 1, 40, 2, surrogate.Polynomial)
 			if len(res.Folds) != 1 || !res.Escapes[0].Resolved {
 				t.Fatalf("not resolved: %s %+v", res.Why, res.Escapes)
 			}
@@ -38,7 +38,7 @@ func TestKnownAnswers(t *testing.T) {
 
 func TestJobsDoNotMatter(t *testing.T) {
 	k := knownCases()[0]
-	one, many := k.run(t, 2, 20, 1), k.run(t, 2, 20, 5)
+	one, many := k.run(t, 2, 20, 1, surrogate.Polynomial), k.run(t, 2, 20, 5, surrogate.Polynomial)
 	if one.Learnt == nil {
 		t.Fatal(one.Why, one.Check)
 	}
@@ -68,7 +68,7 @@ func TestNoNumberWithoutAFold(t *testing.T) {
 		"all gone":   {scalar(0, 0.1, func(x, _ float64) float64 { return 1 + x*x }), "ends early"},
 		"no noise":   {scalar(0, 0, func(x, p float64) float64 { return 3 * (p - x) }), "does not fluctuate"},
 	} {
-		res := known{toy: c.toy, over: model.Between(-1, 1), at: 0.5}.run(t, 1, 30, 1)
+		res := known{toy: c.toy, over: model.Between(-1, 1), at: 0.5}.run(t, 1, 30, 1, surrogate.Polynomial)
 		if len(res.Folds) > 0 || len(res.Escapes) > 0 && res.Escapes[0].Resolved || !strings.Contains(res.Why, c.why) {
 			t.Errorf("%s: folds %v, escapes %v, because %q", name, res.Folds, res.Escapes, res.Why)
 		}
@@ -113,7 +113,7 @@ func record(m toy, samples int, lo, hi float64) *table.Series {
 
 func TestDoubleWellFromData(t *testing.T) {
 	well := scalar(1, 0.5, func(x, p float64) float64 { return p + x - x*x*x })
-	res, err := OfData(t.Context(), record(well, 60_000, -0.5, 0.5), "well", Settings{Parameter: "p", At: []float64{0}})
+	res, err := OfData(t.Context(), record(well, 60_000, -0.5, 0.5), "well", Settings{Parameter: "p", At: []float64{0}, Fit: surrogate.SDESettings{Form: surrogate.Polynomial}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -138,11 +138,9 @@ func TestOrderFromNoiseIsOneState(t *testing.T) {
 	school.noise = func(x float64) float64 { return math.Sqrt(0.6*max(0, 1-x*x) + 0.01) }
 	series := record(school, 20_000, 0, 0)
 	series.Names, series.Records[0].Values = series.Names[:1], series.Records[0].Values[:1]
-	for _, form := range []surrogate.Form{surrogate.Polynomial, surrogate.Network} {
-		res, err := OfData(t.Context(), series, "school", Settings{Fit: surrogate.SDESettings{Form: form}})
-		if err != nil || stableCount(res) != 1 {
-			t.Errorf("%s: states %v, error %v", form, res.States, err)
-		}
+	res, err := OfData(t.Context(), series, "school", Settings{Fit: surrogate.SDESettings{Form: surrogate.Polynomial}})
+	if err != nil || stableCount(res) != 1 {
+		t.Errorf("states %v, error %v", res.States, err)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/brink/brink/model"
 	"github.com/brink/brink/runner"
+	"github.com/brink/brink/surrogate"
 )
 
 // toy is an SDE in x, with an optional second variable that it may or may not report.
@@ -118,11 +119,11 @@ func knownCases() []known {
 	}
 }
 
-func (k known) run(t *testing.T, seed uint64, budget, jobs int) *Result {
+func (k known) run(t *testing.T, seed uint64, budget, jobs int, form surrogate.Form) *Result {
 	t.Helper()
 	setup := k.Describe().Setup()
 	setup.Seed = seed
-	res, err := Run(t.Context(), runner.New(k.toy, runner.Options{Jobs: jobs}), setup, Settings{Parameter: "p", Range: k.over, At: []float64{k.at}, Budget: budget})
+	res, err := Run(t.Context(), runner.New(k.toy, runner.Options{Jobs: jobs}), setup, Settings{Parameter: "p", Range: k.over, At: []float64{k.at}, Budget: budget, Fit: surrogate.SDESettings{Form: form}})
 	if err != nil {
 		t.Fatal(err)
 	}
