@@ -51,7 +51,7 @@ func TestAcceptanceExploreMesaExamples(t *testing.T) {
 	for example, flags := range map[string]string{"virus": "--outputs Infected,Resistant", "schelling": "", "wolf_sheep": ""} {
 		t.Run(example, func(t *testing.T) {
 			dir := mesaStudy(t, example)
-			least := 2 // settled or not; wolves alive or not
+			least := 2       // settled or not; wolves alive or not
 			switch example { // mend each as check advises
 			case "virus":
 				least = 1 // the size of an outbreak may vary smoothly over these ranges

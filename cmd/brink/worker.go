@@ -3,6 +3,9 @@ package main
 import (
 	"context"
 	"io"
+	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -20,6 +23,8 @@ func workerCommand() *cobra.Command {
 		Example: `  echo '{"id": 1, "seed": 7, "steps": 5, "outputs": ["unemployment"]}' | brink worker mark0`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if relay {
+				// It may be told to end several times over, and must live to end its simulator.
+				signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM, syscall.SIGHUP)
 				return external.Relay(cmd.Context(), openOrder, cmd.InOrStdin(), cmd.OutOrStdout())
 			}
 			if err := oneModel(cmd, args); err != nil {
