@@ -77,7 +77,9 @@ func (in *interpreter) missing(g gap) expr.Node {
 
 func (in *interpreter) assign(a syntax.Assignment) {
 	n := in.graph.Alias(in.compile(a.Value, reading{interpreter: in, name: a.Name, settable: true, matlab: a.MATLAB}))
-	in.assigned[n], in.workspace[a.Name], in.latest[a.Name] = a.Name, n, n
+	if in.assigned[n] = a.Name; a.Target&syntax.Workspace != 0 {
+		in.workspace[a.Name], in.latest[a.Name] = n, n
+	}
 	if a.Target&syntax.Parameters != 0 {
 		in.parameters[in.file.Symbols[a.Name].Index] = n
 	}

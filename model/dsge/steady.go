@@ -1,6 +1,7 @@
 package dsge
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -63,6 +64,9 @@ func (m *Model) findSteady(ctx context.Context, p *point, near *anchor) (failure
 	if p.steady, ok = fromGuess(ctx, p.statics, p.start); ok {
 		return ""
 	}
+	if worst, _ := solver.Largest(p.statics.Residuals(p.steady)); worst < solver.Tolerance {
+		return "the residuals fade as the search runs on, but it reaches no solution; a variable may be heading for 0 or infinity"
+	}
 	return "the search from the initval values ended with " + m.worstResidual(p, p.steady)
 }
 
@@ -100,19 +104,28 @@ func (m *Model) worstResidual(p *point, x []float64) string {
 }
 
 func fromGuess(ctx context.Context, eq solver.Equations, guess []float64) (last []float64, found bool) {
-	if worst, _ := solver.Largest(eq.Residuals(guess)); math.IsInf(worst, 0) {
-		// Variables that initval omits start at 0, where many equations have no value.
-		guess = slices.Clone(guess)
+	guesses := [][]float64{guess}
+	// Variables that initval omits start at 0, where many equations have no value or slope.
+	if slices.Contains(guess, 0) {
+		guesses = append(guesses, slices.Clone(guess))
 		for i, v := range guess {
-			if v == 0 || math.IsNaN(v) {
-				guess[i] = 0.5
+			guesses[1][i] = cmp.Or(v, 0.5)
+		}
+	}
+	least := math.Inf(1)
+	last = guess
+	for _, guess := range guesses {
+		for _, search := range []func(context.Context, solver.Equations, []float64) ([]float64, bool){solver.Newton, solver.Search} {
+			x, found := search(ctx, eq, guess)
+			if found {
+				return x, true
+			}
+			if worst, _ := solver.Largest(eq.Residuals(x)); worst < least {
+				last, least = x, worst
 			}
 		}
 	}
-	if last, found = solver.Newton(ctx, eq, guess); found {
-		return last, true
-	}
-	return solver.Search(ctx, eq, guess)
+	return last, false
 }
 
 // follow carries a steady state from an anchor's values to those of p, in steps

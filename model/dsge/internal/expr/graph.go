@@ -62,6 +62,11 @@ func (g *Graph) Apply(op Op, a, b Node) Node {
 	if op == Mul && (a == Zero || b == Zero) {
 		return Zero
 	}
+	// Growth rates of negative quantities are written so, and work in MATLAB
+	// because the imaginary parts cancel.
+	if x, y := g.nodes[a], g.nodes[b]; op == Sub && x.op == logarithm && y.op == logarithm {
+		return g.Apply(logarithm, g.Apply(Div, x.a, y.a), Zero)
+	}
 	return g.intern(node{op: op, a: a, b: b})
 }
 

@@ -33,6 +33,7 @@ const (
 	equal
 	unequal
 	lastBinary = unequal
+	logarithm  = lastBinary + 1
 )
 
 var operators = map[string]Op{
@@ -56,9 +57,8 @@ var unaries = []struct {
 	value func(x float64) float64
 	slope func(x, y float64) float64
 }{
-	{"exp", math.Exp, func(_, y float64) float64 { return y }},
 	{"log", math.Log, func(x, _ float64) float64 { return 1 / x }},
-	{"ln", math.Log, func(x, _ float64) float64 { return 1 / x }},
+	{"exp", math.Exp, func(_, y float64) float64 { return y }},
 	{"log10", math.Log10, func(x, _ float64) float64 { return 1 / (x * math.Ln10) }},
 	{"sqrt", math.Sqrt, func(_, y float64) float64 { return 0.5 / y }},
 	{"cbrt", math.Cbrt, func(_, y float64) float64 { return 1 / (3 * y * y) }},
@@ -109,7 +109,7 @@ func Function(name string, arguments int) (Op, bool) {
 		return op, ok
 	}
 	for i, u := range unaries {
-		if u.name == name && arguments == 1 {
+		if (u.name == name || u.name == "log" && name == "ln") && arguments == 1 {
 			return lastBinary + 1 + Op(i), true
 		}
 	}

@@ -29,7 +29,8 @@ func (p *exprParser) binary(level int) expression {
 	if level == len(levels) {
 		return p.unary()
 	}
-	at, first := p.at, p.binary(level+1)
+	at := p.at
+	first := p.binary(level + 1)
 	var operators []string
 	var rest []expression
 	for slices.Contains(levels[level], p.token) {
@@ -218,7 +219,8 @@ func (x *expander) bind(at place, names []string, values []value) {
 
 // reference reads a variable or a call.
 func (p *exprParser) reference() expression {
-	at, name := p.at, p.name()
+	at := p.at
+	name := p.name()
 	if !p.accept("(") {
 		return func(x *expander) value {
 			v, ok := x.variables[name]

@@ -22,6 +22,8 @@ const (
 	// unitMargin is how near to 1 the modulus of a unit root is. Such roots count
 	// as stable, as in Dynare.
 	unitMargin = 1e-6
+	// leastUnit lies just clear of 0.999999, which files use to mean "almost 1".
+	leastUnit = 1 - 1.01*unitMargin
 	// A matrix whose condition number is above illConditioned is avoided if there
 	// is a choice, and one above singular has no usable inverse.
 	illConditioned, singular = 1e9, 1e14
@@ -157,7 +159,7 @@ func (s *System) expectations(sol *Solution) (*mat.Dense, error) {
 		sol.Roots = append(sol.Roots, complex(h, 0)+1/m)
 	}
 	sol.Stable = form.count(within(1 + unitMargin))
-	sol.UnitRoots = sol.Stable - form.count(within(1-unitMargin))
+	sol.UnitRoots = sol.Stable - form.count(within(leastUnit))
 	switch {
 	case sol.Stable > ns:
 		return nil, ErrIndeterminate

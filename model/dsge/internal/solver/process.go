@@ -39,7 +39,7 @@ func (s *Solution) Process(factor *mat.Dense, units []float64) (*Process, error)
 	stateUnits := reciprocals(perUnit, s.States)
 	p.T = mat.DenseCopyOf(s.T)
 	rescale(p.T, perUnit, stateUnits)
-	isUnit := func(root complex128) bool { return cmplx.Abs(root) >= 1-unitMargin }
+	isUnit := func(root complex128) bool { return cmplx.Abs(root) >= leastUnit }
 	form, ok := newSchur(pick(p.T, s.States))
 	if !ok || form.count(isUnit) != s.UnitRoots || !form.lead(isUnit) {
 		return nil, ErrInaccurate

@@ -1,9 +1,9 @@
 package solver
 
 import (
+	"cmp"
 	"context"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -40,27 +40,42 @@ func finite(values []float64) bool {
 	return !math.IsInf(size, 0)
 }
 
-// linearised is a Jacobian with its unknowns measured against their own size, or
-// 1 if that is more, and with each equation's largest slope made 1.
+// linearised is a Jacobian whose rows and then columns have been multiplied by
+// factors that make the largest slope in each 1.
 type linearised struct {
 	j             *mat.Dense
 	rows, columns []float64
 }
 
+// size is what a change in an unknown is measured against.
+func size(x float64) float64 { return max(math.Abs(x), 1) }
+
 func linearise(eq Equations, x []float64) (l linearised, ok bool) {
 	l = linearised{j: eq.Jacobian(), rows: make([]float64, len(x)), columns: make([]float64, len(x))}
-	for i, v := range x {
-		l.columns[i] = max(math.Abs(v), 1)
-	}
+	inverse := func(largest float64) float64 { return 1 / cmp.Or(largest, 1) }
 	for i := range x {
 		row := l.j.RawRowView(i)
-		floats.Mul(row, l.columns)
-		if l.rows[i] = 1; slices.ContainsFunc(row, func(v float64) bool { return v != 0 }) {
-			l.rows[i] = 1 / floats.Norm(row, math.Inf(1))
+		for k, slope := range row {
+			l.rows[i] = max(l.rows[i], math.Abs(slope)*size(x[k]))
 		}
-		floats.Scale(l.rows[i], row)
+		l.rows[i] = inverse(l.rows[i])
+		for k, slope := range row {
+			l.columns[k] = max(l.columns[k], math.Abs(slope)*l.rows[i])
+		}
 	}
+	for k, largest := range l.columns {
+		l.columns[k] = inverse(largest)
+	}
+	rescale(l.j, l.rows, l.columns)
 	return l, finite(l.j.RawMatrix().Data)
+}
+
+// length is the largest relative change that a step makes.
+func (l linearised) length(x, step []float64) (length float64) {
+	for i, s := range step {
+		length = max(length, math.Abs(s)*l.columns[i]/size(x[i]))
+	}
+	return length
 }
 
 func (l linearised) weighted(residuals []float64) []float64 {
@@ -114,7 +129,7 @@ func Newton(ctx context.Context, eq Equations, x []float64) (last []float64, fou
 			return x, worst < 1e-12
 		}
 		step := l.step(residuals)
-		length, _ := Largest(step)
+		length := l.length(x, step)
 		scaled, _ := Largest(l.weighted(residuals))
 		small := worst < Tolerance || scaled < 1e-12
 		if length < 1e-11 {

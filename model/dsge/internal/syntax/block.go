@@ -34,6 +34,8 @@ func (p *parser) model() {
 				switch key {
 				case "name":
 					eq.Name = text
+				case "endogenous":
+					p.declare(Variable, &p.file.Variables, Declaration{At: p.last.at, Name: text})
 				case "static":
 					eq.StaticOnly = true
 				case "dynamic":
@@ -80,6 +82,23 @@ func (p *parser) initval() {
 		block = append(block, p.assignment())
 	})
 	p.add(block)
+}
+
+// homotopyEntry reads "name, start, end" or "name, end". Only the end matters
+// here; the next steady command brings it into force.
+func (p *parser) homotopyEntry() {
+	kind := p.declared(Parameter, Shock).Kind
+	a := Assignment{At: p.last.at, Name: p.last.text, Target: Parameters}
+	p.expect(",")
+	if a.Value = p.expression(); p.accept(",") {
+		a.Value = p.expression()
+	}
+	p.expect(";")
+	if a.Value = p.controlled(a.Value); kind == Shock {
+		p.homotopy = append(p.homotopy, Initval{a})
+	} else {
+		p.homotopy = append(p.homotopy, a)
+	}
 }
 
 func (p *parser) shocks() {

@@ -18,7 +18,7 @@ var (
 	skippedCommands = words(`check model_diagnostics model_info model_options model_local_variable varobs varexobs
 		periods dsample identification dynare_sensitivity sensitivity shock_decomposition realtime_shock_decomposition
 		plot_shock_decomposition initial_condition_decomposition squeeze_shock_decomposition collect_latex_files
-		forecast conditional_forecast plot_conditional_forecast calib_smoother rplot dynatype dynasave unit_root_vars
+		forecast conditional_forecast plot_conditional_forecast calib_smoother rplot dynatype dynasave
 		save_params_and_steady_state model_comparison planner_objective histval_file smoother2histval set_time
 		print_bytecode_dynamic_model print_bytecode_static_model compilation_setup prior_function posterior_function
 		simul perfect_foresight_setup perfect_foresight_solver extended_path bvar_density bvar_forecast`)
@@ -39,7 +39,6 @@ var refused = func() map[string]string {
 		"external_function":                         "brink runs no MATLAB; write the function out in the equations",
 		"initval_file":                              "starting values cannot be read from a file; write them in an initval block",
 		"load_params_and_steady_state":              "values cannot be read from a file; write them as assignments and an initval block",
-		"homotopy_setup":                            "homotopy is not supported; assign the final values and remove the block",
 		"change_type var_remove":                    "changing a declaration is not supported; declare each name once, as what it is",
 		"model_replace model_remove":                "editing the model block is not supported; write the equations as they should be",
 		"var_model trend_component_model":           "auxiliary forecasting models are not supported",
@@ -62,10 +61,14 @@ func (p *parser) command() bool {
 		return true
 	}
 	switch {
+	case keyword == "external_function" && p.knownFunction():
+		p.skipStatement()
 	case refused[keyword] != "":
 		p.fail(at, "%s: %s", keyword, refused[keyword])
 	case keyword == "estimation" || keyword == "method_of_moments":
 		p.note(at, true, keyword+" is not run, so the answer is for the file's calibration and not for the estimates")
+		p.take()
+		p.trustIf(at, p.options(), "diffuse_filter")
 		p.skipStatement()
 		return true
 	case skippedCommands[keyword] || strings.HasPrefix(keyword, "write_latex_"):
@@ -82,7 +85,7 @@ func (p *parser) command() bool {
 
 // reader returns the function that reads what follows keyword, or nil.
 func (p *parser) reader(keyword string) func() {
-	switch f := p.file; keyword {
+	switch f, at := p.file, p.token.at; keyword {
 	case "var":
 		return func() { p.declarations(Variable, &f.Variables) }
 	case "varexo":
@@ -105,6 +108,10 @@ func (p *parser) reader(keyword string) func() {
 		return p.steady
 	case "stoch_simul":
 		return p.stochSimul
+	case "homotopy_setup":
+		return func() { p.block(p.homotopyEntry) }
+	case "unit_root_vars":
+		return func() { p.trustSteadyState(at); p.skipStatement() }
 	case "verbatim":
 		return p.verbatim
 	}
@@ -120,12 +127,31 @@ func (p *parser) predetermined() {
 }
 
 func (p *parser) steady() {
-	solves := p.last.is("steady")
-	if _, ok := p.options()["nocheck"]; ok {
-		p.file.NoCheck = true
+	at, solves := p.last.at, p.last.is("steady")
+	p.trustIf(at, p.options(), "nocheck")
+	if p.expect(";"); solves {
+		p.file.Program, p.homotopy = append(p.file.Program, p.homotopy...), nil
 	}
-	p.expect(";")
 	p.add(Steady{Solves: solves})
+}
+
+func (p *parser) trustIf(at int, options map[string]string, option string) {
+	if _, given := options[option]; given {
+		p.trustSteadyState(at)
+	}
+}
+
+// trustSteadyState follows the options with which Dynare lets a model drift.
+func (p *parser) trustSteadyState(at int) {
+	p.file.NoCheck = true
+	p.note(at, true, "as in Dynare, this stops any steady_state_model from being checked against the equations")
+}
+
+// knownFunction looks ahead for the declaration of a function that needs no MATLAB.
+func (p *parser) knownFunction() bool {
+	ahead := *p
+	ahead.take()
+	return words("logncdf normcdf normpdf norminv")[ahead.options()["name"]]
 }
 
 func (p *parser) stochSimul() {

@@ -154,7 +154,7 @@ func (p *parser) otherStatement(tokens []token) {
 		p.note(first.at, true, "the file is read only as far as this return")
 		p.stopped = true
 	case equals > 0 && !harmless[first.text] || equals == 1:
-		p.otherAssignment(tokens[:equals])
+		p.otherAssignment(tokens[:equals], tokens[len(tokens)-1])
 	case first.text == "load":
 		forget(Workspace, "may come from this load")
 		p.note(first.at, true, "load is not run")
@@ -209,8 +209,8 @@ func (p *parser) hideAssigned(tokens []token) {
 	}
 }
 
-// otherAssignment is given the left side of an assignment that is not scalar.
-func (p *parser) otherAssignment(left []token) {
+// otherAssignment is given the left side and the last token of an assignment that is not scalar.
+func (p *parser) otherAssignment(left []token, value token) {
 	for i, t := range left {
 		if t.kind != nameToken || i > 0 && (!left[0].is("[") || left[i-1].is(".")) {
 			continue
@@ -228,6 +228,8 @@ func (p *parser) otherAssignment(left []token) {
 			p.add(Forget{t.at, target, "is written directly by MATLAB code"})
 		case t.text == "options_" && words(answerChangingOptions)[field]:
 			p.ignoreOption(t.at, field)
+		case t.text == "options_" && (field == "diffuse_filter" || left[len(left)-1].is("nocheck")) && value.text != "0" && value.text != "false":
+			p.trustSteadyState(t.at)
 		case t.text == "options_":
 			p.note(t.at, false, "skipped MATLAB that changes no value")
 		default:

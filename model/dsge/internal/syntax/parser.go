@@ -20,7 +20,8 @@ type parser struct {
 	depth int // of the expression being read
 
 	matlab   bool
-	control  []token // the MATLAB if, for and while statements that are open
+	control  []token     // the MATLAB if, for and while statements that are open
+	homotopy []Statement // waiting for the next steady
 	stopped  bool
 	noted    map[string]bool
 	assigned map[string]bool // by MATLAB
@@ -156,16 +157,20 @@ func (p *parser) declarations(kind Kind, list *[]Declaration) {
 			d.LongName = p.tags(")")["long_name"]
 		}
 		p.accept(",")
-		switch earlier := p.file.Symbols[d.Name].Kind; {
-		case earlier == kind:
-		case earlier != Undeclared:
-			p.fail(d.At, "%q is already declared as a %v", d.Name, earlier)
-		case len(*list) == maxNames:
-			p.fail(d.At, "there are more than %d %vs, which is the limit", maxNames, kind)
-		default:
-			p.file.Symbols[d.Name] = Symbol{kind, len(*list)}
-			*list = append(*list, d)
-		}
+		p.declare(kind, list, d)
+	}
+}
+
+func (p *parser) declare(kind Kind, list *[]Declaration, d Declaration) {
+	switch earlier := p.file.Symbols[d.Name].Kind; {
+	case earlier == kind:
+	case earlier != Undeclared:
+		p.fail(d.At, "%q is already declared as a %v", d.Name, earlier)
+	case len(*list) == maxNames:
+		p.fail(d.At, "there are more than %d %vs, which is the limit", maxNames, kind)
+	default:
+		p.file.Symbols[d.Name] = Symbol{kind, len(*list)}
+		*list = append(*list, d)
 	}
 }
 
