@@ -2,7 +2,6 @@ package dsge
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -23,6 +22,7 @@ type equations struct {
 	graph                    *expr.Graph
 	static, dynamic          []row
 	byVariable, byTerm       *expr.Jacobian
+	uses                     []solver.Use // the entries of the dynamic Jacobian
 	layout                   *solver.Layout
 	usesParameter, usesShock []bool
 }
@@ -140,10 +140,8 @@ func (b *equationBuilder) differentiate(eq *equations) (err error) {
 	if eq.byTerm, err = b.graph.ByMarks(nodes(eq.dynamic)); err != nil {
 		return err
 	}
-	// Terms of unused locals and static equations need no place in the system.
-	terms := make([]solver.Term, len(b.terms))
-	eq.byTerm.Pattern(func(_, column int) { terms[column] = b.terms[column] })
-	eq.layout, err = solver.NewLayout(len(eq.dynamic), len(b.file.Shocks), terms)
+	eq.byTerm.Pattern(func(row, column int) { eq.uses = append(eq.uses, solver.Use{Equation: row, Term: b.terms[column]}) })
+	eq.layout, err = solver.NewLayout(len(eq.dynamic), len(b.file.Shocks), eq.uses)
 	return err
 }
 
@@ -277,16 +275,10 @@ func (s *statics) Jacobian() *mat.Dense {
 	return j
 }
 
-// linearise returns the dynamic system about x, or the first equation that has no
-// finite slope there.
-func (s *statics) linearise(x []float64) (system *solver.System, failed *row) {
+// linearise returns the coefficient of each use at x.
+func (s *statics) linearise(x []float64) []float64 {
 	s.Residuals(x)
-	system = s.layout.NewSystem()
-	s.byTerm.Each(s.values, func(equation, term int, slope float64) {
-		if failed == nil && (math.IsNaN(slope) || math.IsInf(slope, 0)) {
-			failed = &s.dynamic[equation]
-		}
-		system.Add(equation, term, slope)
-	})
-	return system, failed
+	coefficients := make([]float64, 0, len(s.uses))
+	s.byTerm.Each(s.values, func(_, _ int, slope float64) { coefficients = append(coefficients, slope) })
+	return coefficients
 }

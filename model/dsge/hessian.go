@@ -10,7 +10,6 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/brink/brink/internal/words"
 	"github.com/brink/brink/model"
@@ -19,7 +18,7 @@ import (
 
 // Hessian implements [model.WithHessian].
 //
-// The sum over time is in closed form. Only the solution's coefficients are
+// The sum over time is in closed form. Only the equations' coefficients are
 // differenced, to fourth order, with the whole calibration replayed at each step.
 func (m *Model) Hessian(ctx context.Context, req model.HessianRequest) (*model.Hessian, error) {
 	if err := m.description.CheckRequest(model.Request{Values: req.Values, Outputs: req.Outputs, Steps: 1}); err != nil {
@@ -84,19 +83,19 @@ func (d *differentiator) newLoss(outputs []int, unscaled bool) *pathLoss {
 // column is one parameter's part in the Hessian.
 type column struct {
 	name             string
-	derivative, dual []float64
+	derivative, dual solver.Change
 	noise            float64
 	idle             bool // its diagonal entry is within the noise
 	failure          error
 }
 
-func (l *pathLoss) column(d *derivative) column {
+func (l *pathLoss) column(d derivative) column {
 	dual, terms := l.Dual(d.slope)
 	roundingDual, _ := l.Dual(d.rounding)
-	diagonal := floats.Dot(d.slope, dual)
+	diagonal := d.slope.Dot(dual)
 	// The sums round in proportion to their terms. The differences have an error of
 	// their own, of which there is one sample, so its margin is wide.
-	noise := 1e-13*max(diagonal, terms) + 100*math.Abs(floats.Dot(d.rounding, roundingDual)) + 1e-16*l.typical
+	noise := 1e-13*max(diagonal, terms) + 100*math.Abs(d.rounding.Dot(roundingDual)) + 1e-16*l.typical
 	return column{derivative: d.slope, dual: dual, noise: noise, idle: diagonal <= noise}
 }
 
@@ -112,7 +111,7 @@ func assemble(h *model.Hessian, columns []column) {
 	for i, a := range kept {
 		h.Matrix = append(h.Matrix, make([]float64, len(kept)))
 		for j, b := range kept[:i+1] {
-			entry := (floats.Dot(a.derivative, b.dual) + floats.Dot(b.derivative, a.dual)) / 2
+			entry := (a.derivative.Dot(b.dual) + b.derivative.Dot(a.dual)) / 2
 			h.Matrix[i][j], h.Matrix[j][i] = entry, entry
 		}
 	}

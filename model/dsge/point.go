@@ -35,9 +35,10 @@ type point struct {
 	outcome model.Outcome
 	detail  string
 
-	steady []float64        // nil if there is none
-	rule   *solver.Solution // complete only if the outcome is OK
-	factor *mat.Dense       // takes independent unit shocks to the model's
+	steady       []float64        // nil if there is none
+	coefficients []float64        // of the linearised equations
+	rule         *solver.Solution // complete only if the outcome is OK
+	factor       *mat.Dense       // takes independent unit shocks to the model's
 }
 
 func (p *point) fail(outcome model.Outcome, format string, args ...any) *point {
@@ -48,19 +49,28 @@ func (p *point) fail(outcome model.Outcome, format string, args ...any) *point {
 // solveAt finds the steady state and the first-order solution. Its answer means
 // nothing once ctx has ended. For near, see [Model.findSteady].
 func (m *Model) solveAt(ctx context.Context, values []float64, near *anchor) *point {
+	p := m.lineariseAt(ctx, values, near)
+	if p.outcome != model.OK {
+		return p
+	}
+	var err error
+	if p.rule, err = m.equations.layout.Solve(p.coefficients); err != nil {
+		return p.failRoots(err)
+	}
+	return p
+}
+
+// lineariseAt is [Model.solveAt] without the rule.
+func (m *Model) lineariseAt(ctx context.Context, values []float64, near *anchor) *point {
 	p := &point{values: values, calibrated: m.calibration.replay(values), outcome: model.OK}
 	p.statics = m.equations.at(p.calibrated)
 	if failure := m.findSteady(ctx, p, near); failure != "" {
 		p.steady = nil
 		return p.fail(NoSteadyState, "%s", failure)
 	}
-	system, failed := p.statics.linearise(p.steady)
-	if failed != nil {
-		return p.fail(model.NoSolution, "%s has no finite derivative at the steady state", failed.describe(m.text))
-	}
-	var err error
-	if p.rule, err = system.Solve(); err != nil {
-		return p.failRoots(err)
+	p.coefficients = p.statics.linearise(p.steady)
+	if size, i := solver.Largest(p.coefficients); math.IsInf(size, 0) {
+		return p.fail(model.NoSolution, "%s has no finite derivative at the steady state", m.equations.dynamic[m.equations.uses[i].Equation].describe(m.text))
 	}
 	if size, i := solver.Largest(p.sizes); math.IsInf(size, 0) {
 		return p.fail(model.NoSolution, "the shock %s has no real, finite standard deviation", m.file.Shocks[i].Name)
@@ -89,7 +99,7 @@ func (p *point) failRoots(err error) *point {
 }
 
 func (p *point) moments() (*solver.Moments, error) {
-	process, err := p.rule.Process(p.factor, p.rule.Units)
+	process, err := p.rule.Process(p.factor)
 	if err != nil {
 		return nil, err
 	}

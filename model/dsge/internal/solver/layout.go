@@ -18,6 +18,12 @@ type Term struct {
 	Index, Lag int
 }
 
+// Use is the appearance of a term in an equation.
+type Use struct {
+	Equation int
+	Term
+}
+
 // Layout places the terms of a model in the system
 //
 //	A x(t+1) + B x(t) + C x(t−1) + D e(t) = 0,
@@ -26,7 +32,7 @@ type Term struct {
 type Layout struct {
 	size, shocks int
 	lagged, led  []int   // the variables that have a column in C and in A
-	cells        []cell  // by term
+	uses         []entry // without their values
 	links        []entry // of the auxiliary variables' equations
 }
 
@@ -52,23 +58,24 @@ type entry struct {
 }
 
 // NewLayout lays out a model that has as many equations as variables.
-func NewLayout(variables, shocks int, terms []Term) (*Layout, error) {
+func NewLayout(variables, shocks int, uses []Use) (*Layout, error) {
 	l := &Layout{size: variables, shocks: shocks}
 	p := placer{Layout: l, cells: map[Term]cell{}, holders: map[Term]int{}}
-	for _, t := range terms {
-		if t.Shock && t.Lag > 0 {
-			l.cells = append(l.cells, cell{})
-			continue
+	for _, u := range uses {
+		e, reach := entry{row: u.Equation}, max(u.Lag, -u.Lag)
+		if reach <= MaxSize && (!u.Shock || u.Lag <= 0) {
+			e.cell = p.place(u.Term)
 		}
-		if max(t.Lag, -t.Lag) <= MaxSize {
-			l.cells = append(l.cells, p.place(t))
-		}
-		if max(l.size, t.Lag, -t.Lag) > MaxSize {
+		if max(l.size, reach) > MaxSize {
 			return nil, fmt.Errorf("with its leads and lags the model needs more than %d variables, which is the limit", MaxSize)
 		}
+		l.uses = append(l.uses, e)
 	}
 	return l, nil
 }
+
+// Size is the number of variables, with the auxiliary ones.
+func (l *Layout) Size() int { return l.size }
 
 type placer struct {
 	*Layout
@@ -111,26 +118,15 @@ func (p placer) holder(t Term) int {
 	return v
 }
 
-// System is a layout with coefficients.
-type System struct {
+// system is a layout with coefficients, scaled by balance.
+type system struct {
 	*Layout
-	entries []entry
-}
-
-// NewSystem returns a system whose model equations are still all zero.
-func (l *Layout) NewSystem() *System {
-	return &System{l, append(make([]entry, 0, len(l.links)+8*l.size), l.links...)}
-}
-
-// Add gives a term, by its place in those of [NewLayout], a coefficient in an equation.
-func (s *System) Add(equation, term int, coefficient float64) {
-	if c := s.cells[term]; c.block != dropped && coefficient != 0 {
-		s.entries = append(s.entries, entry{equation, c, coefficient})
-	}
+	entries     []entry
+	rows, units []float64 // the factors of the equations and the variables
 }
 
 // variable is the one that an entry multiplies, unless that is a shock.
-func (s *System) variable(e entry) (int, bool) {
+func (s *system) variable(e entry) (int, bool) {
 	switch e.block {
 	case blockA:
 		return s.led[e.column], true
@@ -143,6 +139,14 @@ func (s *System) variable(e entry) (int, bool) {
 // zeros is mat.NewDense with at least one row and column, which gonum demands.
 // A model with no states or no shocks so gets one that has no effect.
 func zeros(rows, columns int) *mat.Dense { return mat.NewDense(max(rows, 1), max(columns, 1), nil) }
+
+// factor is what scaling has multiplied an entry by.
+func (s *system) factor(e entry) float64 {
+	if v, ok := s.variable(e); ok {
+		return s.rows[e.row] * s.units[v]
+	}
+	return s.rows[e.row]
+}
 
 func addTo(m *mat.Dense, i, j int, v float64) { m.RawRowView(i)[j] += v }
 
@@ -161,6 +165,3 @@ func product(a, b mat.Matrix) *mat.Dense {
 	m.Mul(a, b)
 	return &m
 }
-
-// Size is the number of variables, with the auxiliary ones.
-func (l *Layout) Size() int { return l.size }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"math/cmplx"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -42,16 +43,24 @@ type Solution struct {
 	Stable, UnitRoots int
 	// Units holds a natural size for each variable, against which to judge rounding.
 	Units []float64
+
+	system *system
+	w      mat.LU // of A·T + B, scaled
 }
 
-// Solve finds the unique stable solution. With an error, the solution holds only
-// what is known of the roots.
+// Solve finds the unique stable solution, given a coefficient for each use. With
+// an error, the solution holds only what is known of the roots.
 //
 // Shifting by h and inverting turns the quadratic eigenproblem into an ordinary
 // one, whose eigenvalue m stands for the root h + 1/m. So it needs no generalised
 // Schur form, and infinite roots become harmless zeros.
-func (s *System) Solve() (*Solution, error) {
-	sol := &Solution{States: s.lagged, Units: s.balance()}
+func (l *Layout) Solve(coefficients []float64) (*Solution, error) {
+	s := &system{Layout: l, entries: slices.Concat(l.uses, l.links)}
+	for i, c := range coefficients {
+		s.entries[i].value = c
+	}
+	s.balance()
+	sol := &Solution{States: s.lagged, Units: s.units, system: s}
 	expectations, err := s.expectations(sol)
 	if err != nil {
 		return sol, err
@@ -72,8 +81,7 @@ func (s *System) Solve() (*Solution, error) {
 			addTo(sol.R, e.row, e.column, -e.value)
 		}
 	}
-	var lu mat.LU
-	if lu.Factorize(w); lu.SolveTo(sol.T, false, sol.T) != nil || lu.SolveTo(sol.R, false, sol.R) != nil {
+	if sol.w.Factorize(w); sol.w.SolveTo(sol.T, false, sol.T) != nil || sol.w.SolveTo(sol.R, false, sol.R) != nil {
 		return sol, ErrRank
 	}
 	// The rule must reproduce the expectations that it was derived from.
@@ -86,10 +94,9 @@ func (s *System) Solve() (*Solution, error) {
 }
 
 // balance scales equations and variables by powers of two, which is exact, until
-// the largest coefficient of each is near 1. It returns the variables' units.
-func (s *System) balance() []float64 {
-	units := make([]float64, s.size)
-	floats.AddConst(1, units)
+// the largest coefficient of each is near 1.
+func (s *system) balance() {
+	s.rows, s.units = slices.Repeat([]float64{1}, s.size), slices.Repeat([]float64{1}, s.size)
 	rows, columns := make([]float64, s.size), make([]float64, s.size)
 	for range 30 {
 		clear(rows)
@@ -100,9 +107,10 @@ func (s *System) balance() []float64 {
 			}
 		}
 		settled := true
-		for i := range units {
+		for i := range s.size {
 			rows[i], columns[i] = halfwayToOne(rows[i]), halfwayToOne(columns[i])
-			units[i] *= columns[i]
+			s.rows[i] *= rows[i]
+			s.units[i] *= columns[i]
 			settled = settled && rows[i] == 1 && columns[i] == 1
 		}
 		if settled {
@@ -115,7 +123,6 @@ func (s *System) balance() []float64 {
 			}
 		}
 	}
-	return units
 }
 
 // halfwayToOne is a power of two near 1/√size.
@@ -142,7 +149,7 @@ func reciprocals(of []float64, at []int) []float64 {
 
 // expectations counts the roots into sol, and returns the matrix that takes the
 // states to next period's expected values of the led variables.
-func (s *System) expectations(sol *Solution) (*mat.Dense, error) {
+func (s *system) expectations(sol *Solution) (*mat.Dense, error) {
 	ns, nf := len(s.lagged), len(s.led)
 	m, h, err := s.shifted()
 	if err != nil || ns+nf == 0 {
@@ -181,7 +188,7 @@ func (s *System) expectations(sol *Solution) (*mat.Dense, error) {
 }
 
 // shifted returns the matrix of the ordinary eigenproblem, and its shift.
-func (s *System) shifted() (m *mat.Dense, h float64, err error) {
+func (s *system) shifted() (m *mat.Dense, h float64, err error) {
 	var best *mat.LU
 	for _, shift := range shifts {
 		pencil := zeros(s.size, s.size)

@@ -20,38 +20,47 @@ type Process struct {
 
 	states []int
 	units  []float64
+
+	solution *Solution
+	factor   *mat.Dense
+	basis    mat.Matrix // of the unit roots' subspace, in natural units; nil without any
 }
 
 // Process removes the unit roots from s. The shocks are factor·u.
 //
-// It projects the states off the unit roots' subspace, orthogonally in the given
-// units. That needs no choice of basis, so with the same units T and R change
-// smoothly with the parameters.
-func (s *Solution) Process(factor *mat.Dense, units []float64) (*Process, error) {
-	p := &Process{T: s.T, R: product(s.R, factor), Wanders: make([]bool, len(units)), states: s.States, units: units}
+// It projects the states off the unit roots' subspace. That is invariant, so the
+// rest of the states move on their own.
+func (s *Solution) Process(factor *mat.Dense) (*Process, error) {
+	units := s.Units
+	p := &Process{T: s.T, R: product(s.R, factor), Wanders: make([]bool, len(units)), states: s.States, units: units, solution: s, factor: factor}
 	if s.UnitRoots == 0 {
 		return p, nil
 	}
-	perUnit := make([]float64, len(units))
-	for i, u := range units {
-		perUnit[i] = 1 / u
-	}
-	stateUnits := reciprocals(perUnit, s.States)
-	p.T = mat.DenseCopyOf(s.T)
-	rescale(p.T, perUnit, stateUnits)
+	p.T = s.natural(s.T)
 	isUnit := func(root complex128) bool { return cmplx.Abs(root) >= leastUnit }
 	form, ok := newSchur(pick(p.T, s.States))
 	if !ok || form.count(isUnit) != s.UnitRoots || !form.lead(isUnit) {
 		return nil, ErrInaccurate
 	}
-	basis := form.z.Slice(0, len(s.States), 0, s.UnitRoots)
-	loadings := product(p.T, basis)
+	p.basis = form.z.Slice(0, len(s.States), 0, s.UnitRoots)
+	loadings := product(p.T, p.basis)
 	for i := range units {
 		p.Wanders[i] = floats.Norm(loadings.RawRowView(i), 2) > 1e-10*(1+floats.Norm(p.T.RawRowView(i), 2))
 	}
-	p.T.Sub(p.T, product(loadings, basis.T()))
+	p.T.Sub(p.T, product(loadings, p.basis.T()))
 	rescale(p.T, units, reciprocals(units, s.States))
 	return p, nil
+}
+
+// natural returns a copy of a matrix shaped like T, in natural units.
+func (s *Solution) natural(t *mat.Dense) *mat.Dense {
+	perUnit := make([]float64, len(s.Units))
+	for i, u := range s.Units {
+		perUnit[i] = 1 / u
+	}
+	scaled := mat.DenseCopyOf(t)
+	rescale(scaled, perUnit, reciprocals(perUnit, s.States))
+	return scaled
 }
 
 // Moments are the second moments of a process.
@@ -60,18 +69,18 @@ type Moments struct {
 	// SD is NaN for a variable that wanders, and 0 for one that only rounding moves.
 	SD []float64
 
-	powers []*mat.Dense // of the states' own transition: 1, 2, 4, 8, ...
-	p      *mat.Dense   // the states' covariance
+	lyapunov series     // of the states' own transition and its transpose
+	p        *mat.Dense // the states' covariance
 }
 
 // Moments solves for the unconditional moments.
 func (p *Process) Moments() (*Moments, error) {
 	m := &Moments{Process: p}
-	if !m.double() {
+	if !m.prepare() {
 		return nil, ErrInaccurate
 	}
 	impact := pick(p.R, p.states)
-	m.p = m.accumulate(product(impact, impact.T()), false)
+	m.p = m.lyapunov.sum(product(impact, impact.T()))
 	spread := product(p.T, m.p)
 	largest := 0.0
 	for i, unit := range p.units {
@@ -99,39 +108,23 @@ func (p *Process) Moments() (*Moments, error) {
 	return m, nil
 }
 
-// double squares the transition until its powers vanish.
-func (m *Moments) double() (vanish bool) {
-	power := pick(m.T, m.states)
-	for range 40 {
-		largest := 0.0
-		for i, row := range m.states {
-			for j, column := range m.states {
-				largest = max(largest, math.Abs(power.At(i, j))*m.units[column]/m.units[row])
-			}
-		}
-		if largest < 1e-13 {
-			return true
-		}
-		m.powers = append(m.powers, power)
-		power = product(power, power)
+// prepare squares the states' transition in natural units, where it is plain when
+// the powers have vanished, and then changes them back.
+func (m *Moments) prepare() bool {
+	transition := pick(m.solution.natural(m.T), m.states)
+	if !m.lyapunov.prepare(transition, mat.DenseCopyOf(transition.T())) {
+		return false
 	}
-	return false
-}
-
-// accumulate turns x into Σ Aᵏ·x·Aᵀᵏ over k ≥ 0, where A is the states'
-// transition or its transpose. Each pass doubles the terms summed.
-func (m *Moments) accumulate(x *mat.Dense, transposed bool) *mat.Dense {
-	var half, term mat.Dense
-	for _, power := range m.powers {
-		var a mat.Matrix = power
-		if transposed {
-			a = power.T()
-		}
-		half.Mul(a, x)
-		term.Mul(&half, a.T())
-		x.Add(x, &term)
+	perUnit := reciprocals(m.units, m.states)
+	units := make([]float64, len(perUnit))
+	for j, state := range m.states {
+		units[j] = m.units[state]
 	}
-	return x
+	for k := range m.lyapunov.left {
+		rescale(m.lyapunov.left[k], units, perUnit)
+		rescale(m.lyapunov.right[k], perUnit, units)
+	}
+	return true
 }
 
 // Correlations returns those among the first n variables, and each one's

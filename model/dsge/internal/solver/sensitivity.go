@@ -28,7 +28,7 @@ type Sensitivity struct {
 func (m *Moments) Sensitivity(weights []float64) *Sensitivity {
 	weighted := mat.DenseCopyOf(m.T)
 	rescale(weighted, weights, nil)
-	s := &Sensitivity{moments: m, weights: weights, later: m.accumulate(product(m.T.T(), weighted), true)}
+	s := &Sensitivity{moments: m, weights: weights, later: m.lyapunov.transposed().sum(product(m.T.T(), weighted))}
 	s.k = s.weigh(m.T)
 	return s
 }
@@ -44,27 +44,16 @@ func (s *Sensitivity) weigh(x *mat.Dense) *mat.Dense {
 	return q
 }
 
-// Coefficients lists the entries of T and then of R.
-func (p *Process) Coefficients() []float64 { return join(p.T, p.R) }
-
-func join(a, b *mat.Dense) []float64 {
-	first := a.RawMatrix().Data
-	return append(first[:len(first):len(first)], b.RawMatrix().Data...)
-}
-
-// Dual takes the derivative dⱼ of [Process.Coefficients] and returns gⱼ, such
-// that entry i, j of the result is (dᵢ·gⱼ + dⱼ·gᵢ)/2. It also returns the size of
-// the terms that make up entry j, j, which sets that entry's rounding error.
-func (s *Sensitivity) Dual(derivative []float64) (dual []float64, terms float64) {
-	m := s.moments
-	n, states := m.T.Dims()
-	_, shocks := m.R.Dims()
-	dT, dR := mat.NewDense(n, states, derivative[:n*states]), mat.NewDense(n, shocks, derivative[n*states:])
+// Dual takes the change dⱼ along a parameter and returns gⱼ, such that entry i, j
+// of the result is (dᵢ·gⱼ + dⱼ·gᵢ)/2. It also returns the size of the terms that
+// make up entry j, j, which sets that entry's rounding error.
+func (s *Sensitivity) Dual(d Change) (dual Change, terms float64) {
+	m, dT, dR := s.moments, d.T, d.R
 	spread := product(dT, m.p)
 
 	cross := product(pick(spread, m.states), pick(m.T, m.states).T())
 	cross.Add(cross, product(pick(dR, m.states), pick(m.R, m.states).T()))
-	cross = m.accumulate(cross, false) // E[ds·sᵀ]
+	cross = m.lyapunov.sum(cross) // E[ds·sᵀ]
 	cross.Scale(2, cross)
 	byT := s.weigh(spread)
 	byT.Add(byT, product(s.k, cross))
@@ -78,24 +67,5 @@ func (s *Sensitivity) Dual(derivative []float64) (dual []float64, terms float64)
 	for j, state := range m.states {
 		terms += math.Abs(s.later.At(j, j)) * variance(state)
 	}
-	return join(byT, s.weigh(dR)), terms
-}
-
-// Size measures a change of [Process.Coefficients] by its largest entry in
-// natural units, with T and R each beside their own largest.
-func (p *Process) Size(change []float64) float64 {
-	n, states := p.T.Dims()
-	_, shocks := p.R.Dims()
-	var inT, inR, ofT, ofR float64
-	for i, unit := range p.units {
-		for j, state := range p.states {
-			inT = max(inT, math.Abs(change[i*states+j])*p.units[state]/unit)
-			ofT = max(ofT, math.Abs(p.T.At(i, j))*p.units[state]/unit)
-		}
-		for j := range shocks {
-			inR = max(inR, math.Abs(change[n*states+i*shocks+j])/unit)
-			ofR = max(ofR, math.Abs(p.R.At(i, j))/unit)
-		}
-	}
-	return max(inT/max(ofT, 1), inR/max(ofR, math.SmallestNonzeroFloat64))
+	return Change{T: byT, R: s.weigh(dR)}, terms
 }
