@@ -19,10 +19,10 @@ import (
 // Limits that keep the page quick to draw. The data files hold everything.
 const (
 	maxResponseFigures = 24
-	maxCorrelated      = 40
+	maxCorrelated      = 24
 )
 
-// Solution presents a DSGE model's solution, with figures for the chosen variables.
+// Solution presents a DSGE model's solution, with the responses of the chosen variables.
 func Solution(d model.Description, s *dsge.Solution, chosen []string) Page {
 	page := Page{
 		Title:    "Solution of " + d.Name,
@@ -39,7 +39,7 @@ func Solution(d model.Description, s *dsge.Solution, chosen []string) Page {
 		page.Data = append(page.Data, responseData(s))
 	}
 	if s.SteadyState != nil {
-		page.Sections = append(page.Sections, momentSection(d, s, chosen))
+		page.Sections = append(page.Sections, momentSection(d, s))
 		page.Data = append(page.Data, momentData(s))
 	}
 	page.Sections = append(page.Sections, calibrationSection(s))
@@ -49,7 +49,7 @@ func Solution(d model.Description, s *dsge.Solution, chosen []string) Page {
 func solutionAnswer(s *dsge.Solution) []string {
 	answer := []string{fmt.Sprintf("%s has %s and %s, and a unique stable solution: %s for %s.", s.Name,
 		words.Count(s.VariableCount, "variable"), words.Count(s.ShockCount, "shock"), words.Count(s.StableRoots, "stable root"), words.Count(s.States, "state"))}
-	if i, _ := slices.BinarySearch(s.Roots, 1-1e-6); i > 0 {
+	if i, _ := slices.BinarySearch(s.Roots, 1-2e-6); i > 0 {
 		answer = append(answer, fmt.Sprintf("The slowest root that decays has modulus %s, a half-life of %s periods.", words.Digits(s.Roots[i-1], 5), words.Number(-1/math.Log2(s.Roots[i-1]))))
 	}
 	var wandering []string
@@ -74,10 +74,10 @@ func responseSection(d model.Description, s *dsge.Solution, chosen []string) Sec
 		floats.AddConst(1, sizes)
 		section.Text[0] = "No shock has a size, so these are the deviations from the steady state after an impulse of 1 in each."
 	}
-	if len(chosen) > maxResponseFigures {
-		section.Text = append(section.Text, fmt.Sprintf("These are the first %d of %d variables; choose others with --outputs.", maxResponseFigures, len(chosen)))
+	if chosen = chosen[:min(len(chosen), maxResponseFigures)]; len(chosen) < len(s.Variables) {
+		section.Text = append(section.Text, fmt.Sprintf("These are %d of the %d variables. The data files hold all, and --outputs plots others.", len(chosen), len(s.Variables)))
 	}
-	for _, name := range chosen[:min(len(chosen), maxResponseFigures)] {
+	for _, name := range chosen {
 		f := Figure{Title: name, X: Axis{Label: "period"}, Height: 220, Layers: []Layer{{Mark: RuleY, Y: []float64{0}, Faint: true}}}
 		if meaning := d.Outputs[slices.Index(s.Variables, name)].Meaning; meaning != "" {
 			f.Title += ": " + meaning
@@ -94,13 +94,12 @@ func responseSection(d model.Description, s *dsge.Solution, chosen []string) Sec
 	return section
 }
 
-func momentSection(d model.Description, s *dsge.Solution, chosen []string) Section {
+func momentSection(d model.Description, s *dsge.Solution) Section {
 	section := Section{Heading: "Steady state and moments"}
 	table := Table{Columns: []string{"variable", "steady state", "standard deviation", "autocorrelation", "meaning"}}
 	var moving []int
 	var labels []string
-	for _, name := range chosen {
-		i := slices.Index(s.Variables, name)
+	for i, name := range s.Variables {
 		sd, auto := moments(s, i)
 		table.Rows = append(table.Rows, []string{name, words.Digits(s.SteadyState[i], 6), words.Digits(sd, 4), words.Number(auto), d.Outputs[i].Meaning})
 		if sd > 0 && len(moving) < maxCorrelated {
@@ -110,7 +109,7 @@ func momentSection(d model.Description, s *dsge.Solution, chosen []string) Secti
 	section.Tables = []Table{table}
 	if len(moving) > 1 {
 		section.Figures = append(section.Figures, Figure{
-			Title: "Correlations", Caption: "Unconditional and unfiltered, under all shocks. Columns are numbered in the order of the rows.",
+			Title: "Correlations", Caption: "Unconditional and unfiltered, under all shocks, for the first variables that move. Columns are in the order of the rows.",
 			X: Axis{Names: ranks(len(labels))}, Y: Axis{Names: labels}, Shade: Shade{Label: "correlation", Diverging: true},
 			Layers: []Layer{Cells(len(moving), len(moving), func(a, b int) float64 { return s.Correlation[moving[a]][moving[b]] })},
 		})

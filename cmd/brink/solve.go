@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -32,13 +33,15 @@ func solveCommand() *cobra.Command {
 	flags.SortFlags = false
 	f.setup.flags = flags
 	flags.StringArrayVar(&f.setup.set, "set", nil, "give a parameter a value, as `name=value` (repeats); stderr_e is the size of shock e")
-	flags.StringSliceVar(&f.setup.outputs, "outputs", nil, "variables to show in the report, as `a,b` (default: all)")
-	flags.IntVar(&f.periods, "periods", dsge.DefaultPeriods, "length of the impulse responses")
+	flags.StringSliceVar(&f.setup.outputs, "outputs", nil, "variables to plot, as `a,b`, or all (default: those that stoch_simul lists)")
+	flags.IntVar(&f.periods, "periods", 0, "length of the impulse responses (default: the file's irf option, else 40)")
 	f.output.register(flags)
 	return cmd
 }
 
 func (f *solveFlags) solve(cmd *cobra.Command, name string) error {
+	// A usual model is done within a few megabytes, which are not worth collecting.
+	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	folder, err := f.output.folder(cmd, name)
 	if err != nil {
 		return err
@@ -56,11 +59,14 @@ func (f *solveFlags) solve(cmd *cobra.Command, name string) error {
 		return notDSGE
 	}
 	d := m.Describe()
-	setup, err := f.setup.apply(d, d.Setup())
-	if err != nil {
+	setup, periods := d.Setup(), 0
+	if periods, setup.Outputs = m.Display(); cmd.Flags().Changed("periods") {
+		periods = f.periods
+	}
+	if setup, err = f.setup.apply(d, setup); err != nil {
 		return err
 	}
-	solution, err := m.Solve(cmd.Context(), setup.Values, f.periods)
+	solution, err := m.Solve(cmd.Context(), setup.Values, periods)
 	if err != nil {
 		return err
 	}

@@ -57,7 +57,9 @@ type Note struct {
 	Warning bool `json:"warning"`
 }
 
-func (n Note) String() string { return fmt.Sprintf("%s:%d: %s.", n.File, n.Line, n.Text) }
+func (n Note) String() string {
+	return fmt.Sprintf("%s:%d: %s.", filepath.Base(n.File), n.Line, n.Text)
+}
 
 // Model is a DSGE model. Its parameters are the file's base values, and its
 // outputs are the declared variables. It is safe for concurrent use.

@@ -1,6 +1,7 @@
 package dsge
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -12,8 +13,12 @@ import (
 	"github.com/brink/brink/model/dsge/internal/syntax"
 )
 
-// DefaultPeriods is the usual length of an impulse response.
-const DefaultPeriods = 40
+// The length of impulse responses where the file asks for none, and the range of
+// lengths that it may ask for.
+const (
+	defaultPeriods             = 40
+	fewestPeriods, mostPeriods = 12, 200
+)
 
 // maxResponses bounds periods times variables times shocks.
 const maxResponses = 20_000_000
@@ -61,6 +66,15 @@ type Solution struct {
 	Responses map[string]map[string][]float64 `json:"irf"`
 
 	Notes []Note `json:"file_notes"`
+}
+
+// Display returns what the file's stoch_simul would show: the length of the
+// impulse responses, and the variables, which are all of them if it names none.
+func (m *Model) Display() (periods int, variables []string) {
+	variables = slices.DeleteFunc(names(m.file.Variables), func(name string) bool {
+		return m.file.Listed != nil && !slices.Contains(m.file.Listed, name)
+	})
+	return min(max(cmp.Or(m.file.Periods, defaultPeriods), fewestPeriods), mostPeriods), variables
 }
 
 // Solve solves the model at values, one for each parameter of its description,

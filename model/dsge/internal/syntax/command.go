@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 )
 
@@ -158,6 +159,11 @@ func (p *parser) stochSimul() {
 	at := p.last.at
 	p.stopped = true
 	options := p.options()
+	p.file.Periods, _ = strconv.Atoi(options["irf"])
+	for p.file.Symbols[p.token.text].Kind == Variable {
+		p.file.Listed = append(p.file.Listed, p.take().text)
+		p.accept(",")
+	}
 	switch order, given := options["order"]; {
 	case !given:
 		p.note(at, true, "stoch_simul gives no order, so Dynare would use 2; this solution is of order 1")

@@ -16,6 +16,10 @@ type File struct {
 	NoCheck     bool         // steady(nocheck): the block's answer is taken on trust
 	Estimated   []Assignment // starting values from estimated_params
 
+	// What stoch_simul would show: its irf option, or 0, and its variables.
+	Periods int
+	Listed  []string
+
 	Program []Statement // what takes effect in order
 	Notes   []Note
 }
