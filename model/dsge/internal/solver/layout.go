@@ -4,8 +4,6 @@ package solver
 
 import (
 	"fmt"
-
-	"gonum.org/v1/gonum/mat"
 )
 
 // MaxSize bounds the variables of a system, with the auxiliary ones. The work
@@ -136,32 +134,10 @@ func (s *system) variable(e entry) (int, bool) {
 	return e.column, e.block == blockB
 }
 
-// zeros is mat.NewDense with at least one row and column, which gonum demands.
-// A model with no states or no shocks so gets one that has no effect.
-func zeros(rows, columns int) *mat.Dense { return mat.NewDense(max(rows, 1), max(columns, 1), nil) }
-
 // factor is what scaling has multiplied an entry by.
 func (s *system) factor(e entry) float64 {
 	if v, ok := s.variable(e); ok {
 		return s.rows[e.row] * s.units[v]
 	}
 	return s.rows[e.row]
-}
-
-func addTo(m *mat.Dense, i, j int, v float64) { m.RawRowView(i)[j] += v }
-
-// pick returns the given rows of m.
-func pick(m *mat.Dense, rows []int) *mat.Dense {
-	_, columns := m.Dims()
-	picked := zeros(len(rows), columns)
-	for i, r := range rows {
-		picked.SetRow(i, m.RawRowView(r))
-	}
-	return picked
-}
-
-func product(a, b mat.Matrix) *mat.Dense {
-	var m mat.Dense
-	m.Mul(a, b)
-	return &m
 }

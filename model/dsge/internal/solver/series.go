@@ -18,21 +18,31 @@ func (s *series) prepare(a, b *mat.Dense) bool {
 			return size < 1e-20
 		}
 		s.left, s.right = append(s.left, a), append(s.right, b)
-		a, b = product(a, a), product(b, b)
+		a, b = square(a), square(b)
 	}
 	return false
 }
 
 // sum overwrites e with the solution, and returns it.
 func (s *series) sum(e *mat.Dense) *mat.Dense {
-	var half, term mat.Dense
 	for k := range s.left {
-		half.Mul(s.left[k], e)
-		term.Mul(&half, s.right[k])
-		e.Add(e, &term)
+		e.Add(e, product(product(s.left[k], e), s.right[k]))
 	}
 	return e
 }
 
 // transposed is the series of Aᵀ and Bᵀ when B is Aᵀ.
 func (s *series) transposed() *series { return &series{s.right, s.left} }
+
+// square drops entries too small to matter, before they become subnormal numbers,
+// on which arithmetic is many times slower.
+func square(m *mat.Dense) *mat.Dense {
+	m = product(m, m)
+	entries := m.RawMatrix().Data
+	for i, v := range entries {
+		if math.Abs(v) < 1e-60 {
+			entries[i] = 0
+		}
+	}
+	return m
+}
