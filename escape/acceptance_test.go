@@ -12,10 +12,13 @@ import (
 	"github.com/brink/brink/runner"
 )
 
-func TestAcceptanceCoverage(t *testing.T) {
+func TestAcceptanceBruteForceCoverage(t *testing.T) {
 	for _, c := range bruteCases {
 		checkCoverage(t, c, 1000)
 	}
+}
+
+func TestAcceptanceForwardFluxCoverage(t *testing.T) {
 	for _, c := range fluxCases {
 		checkCoverage(t, c, 300)
 	}

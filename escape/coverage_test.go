@@ -19,6 +19,7 @@ var bruteCases = []coverageCase{
 	{"ten runs", twoWays(1.5), Settings{Method: BruteForce, CutOff: 5000}, 10},
 	{"most runs cut off", well(4), Settings{Method: BruteForce, CutOff: 150}, 200},
 	{"a few escapes", well(5), Settings{Method: BruteForce, CutOff: 600}, 30},
+	{"a delay, then a few escapes", delayed(), Settings{Method: BruteForce, CutOff: 260}, 80},
 	{"a delay, then cut off", delayed(), Settings{Method: BruteForce, CutOff: 400}, 100},
 }
 

@@ -76,9 +76,9 @@ func studentQuantile(freedom float64) float64 {
 	return distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(0.975)
 }
 
-// Numbers of escapes: fewer than minEscapes give only a bound, and fewer than
-// minForShape cannot show the law's shape, which is then taken to be exponential.
-const minEscapes, minForShape = 3, 20
+// Fewer than minEscapes give only a bound. Fewer than minForTail escapes or minForShape
+// runs cannot show the law's shape, which is then taken to be exponential.
+const minEscapes, minForTail, minForShape = 3, 6, 20
 
 // OfWaits estimates the mean of waits, counted in steps, that were timed elsewhere.
 func OfWaits(waits []Wait) Escape {
@@ -107,7 +107,7 @@ func (e *Escape) estimateMean() {
 	}
 	e.Resolved = true
 	k := float64(len(escapes))
-	if len(escapes) < minForShape {
+	if len(waits) < minForShape || len(escapes) < minForTail {
 		e.Mean, e.SE = total/k, total/k/math.Sqrt(k)
 		e.Low = total / mathext.GammaIncRegInv(max(k+float64(min(e.CutOff, 1)), 1), 0.975)
 		if len(escapes) < minEscapes {
