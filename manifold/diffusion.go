@@ -12,13 +12,15 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/brink/brink/internal/dense"
 )
 
-// MaxPoints bounds a diffusion map, whose kernel takes 2n² bytes.
+// MaxPoints bounds a diffusion map, whose kernel takes up to n² bytes.
 const MaxPoints = 50_000
 
-// maxCoordinates leaves half of the eigensolver's block to speed its convergence.
-const maxCoordinates = krylovBlock/2 - 1
+// maxCoordinates leaves room among the vectors that the eigensolver keeps.
+const maxCoordinates = krylovKept - 9
 
 // Settings configure [Diffuse]. The zero value chooses everything.
 type Settings struct {
@@ -70,9 +72,9 @@ func Diffuse(points [][]float64, s Settings) (*Map, error) {
 
 func diffuse(points [][]float64, bandwidth float64, count int) (*Map, error) {
 	k, n := newKernel(points, bandwidth), len(points)
-	m := &Map{Points: points, Bandwidth: bandwidth, Density: k.timesVector(slices.Repeat([]float64{1}, n))}
+	density := k.timesVector(slices.Repeat([]float64{1}, n))
 	scale := make([]float64, n)
-	for i, q := range m.Density {
+	for i, q := range density {
 		scale[i] = 1 / q
 	}
 	rootDegree := k.timesVector(scale)
@@ -80,14 +82,16 @@ func diffuse(points [][]float64, bandwidth float64, count int) (*Map, error) {
 		rootDegree[i] = math.Sqrt(rootDegree[i] * scale[i])
 		scale[i] /= rootDegree[i]
 	}
-	values, vectors, err := leading(n, count+1, k.scaled(scale))
+	values, vectors, err := leading(rootDegree, count+1, func(y, x dense.Matrix[float64]) { k.apply(y, x, scale) })
 	if err != nil {
 		return nil, err
 	}
-	m.Eigenvalues, m.Coordinates = values[1:], vectors[1:]
-	for _, psi := range m.Coordinates {
-		floats.Div(psi, rootDegree)
+	m := &Map{Points: points, Bandwidth: bandwidth, Density: k.inOwnOrder(density), Eigenvalues: values[1:]}
+	for _, phi := range vectors[1:] {
+		floats.Div(phi, rootDegree)
+		psi := k.inOwnOrder(phi)
 		floats.Scale(orientation(points, psi)*math.Sqrt(float64(n))/floats.Norm(psi, 2), psi)
+		m.Coordinates = append(m.Coordinates, psi)
 	}
 	return m, nil
 }

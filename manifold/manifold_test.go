@@ -33,8 +33,8 @@ func TestCircleSpectrum(t *testing.T) {
 	}
 }
 
-// strip is a 3.4 × 1 rectangle, rolled up along its length.
-func strip(n int, seed uint64) (points [][]float64, along []float64) {
+// rolled is a 3.4 × 1 rectangle, rolled up along its length.
+func rolled(n int, seed uint64) (points [][]float64, along []float64) {
 	rng := rand.New(rand.NewPCG(seed, 0))
 	for range n {
 		u := 3.4 * rng.Float64()
@@ -44,7 +44,7 @@ func strip(n int, seed uint64) (points [][]float64, along []float64) {
 }
 
 func TestStrip(t *testing.T) {
-	points, along := strip(900, 1)
+	points, along := rolled(900, 1)
 	m, err := Diffuse(points, Settings{Coordinates: 5})
 	if err != nil {
 		t.Fatal(err)
@@ -69,7 +69,7 @@ func TestStrip(t *testing.T) {
 }
 
 func TestBandwidthReachesAStray(t *testing.T) {
-	points, along := strip(300, 2)
+	points, along := rolled(300, 2)
 	m, err := Diffuse(append(points, []float64{0, 1, 2.2}), Settings{Coordinates: 2})
 	if err != nil {
 		t.Fatal(err)
@@ -80,7 +80,7 @@ func TestBandwidthReachesAStray(t *testing.T) {
 }
 
 func TestBadPoints(t *testing.T) {
-	good, _ := strip(20, 1)
+	good, _ := rolled(20, 1)
 	for name, points := range map[string][][]float64{
 		"none": nil, "same": slices.Repeat(good[:1], 20), "ragged": append(good[:19:19], []float64{1}), "NaN": append(good[:19:19], []float64{1, 2, math.NaN()}),
 	} {
@@ -91,7 +91,7 @@ func TestBadPoints(t *testing.T) {
 }
 
 func TestComponentsOfAPlane(t *testing.T) {
-	points, _ := strip(50, 1)
+	points, _ := rolled(50, 1)
 	for _, p := range points {
 		p[2] = 1 - p[0] - p[1]
 	}

@@ -24,6 +24,8 @@ type estimator struct {
 	// of about h·|μ′|/2 from both. Taking that order from the drift under way would
 	// feed its wiggles back into it.
 	guide *Function
+	// rivals are drifts that might as well have been chosen: a richer one, and the best plainer one.
+	rivals []Function
 	// The normal equations of the last pass, by group.
 	drift, noise []*regress.Sums
 }
@@ -145,13 +147,18 @@ func (e *estimator) choosePolynomials() {
 	for count := 2; count <= widestNoise[0]; count++ {
 		noises = append(noises, e.polynomial(count, 1), e.polynomial(count, 2))
 	}
-	e.Drift, e.LogVariance = bestWithin(e.Drift, e.drift, drifts), bestWithin(e.LogVariance, e.noise, noises)
+	drifts = ranked(e.Drift, e.drift, drifts)
+	e.Drift, e.LogVariance = drifts[0], ranked(e.LogVariance, e.noise, noises)[0]
+	e.rivals = []Function{e.Drift.richer()}
+	if i := slices.IndexFunc(drifts, func(f Function) bool { return f.size() < e.Drift.size() }); i >= 0 {
+		e.rivals = append(e.rivals, drifts[i])
+	}
 	e.improve(1)
 }
 
-// bestWithin fits the candidate with the least leave-one-group-out error. The sums
-// are those of widest, which holds them all.
-func bestWithin(widest Function, sums []*regress.Sums, candidates []Function) Function {
+// ranked fits the candidates, and orders them from the least leave-one-group-out error.
+// The sums are those of widest, which holds them all.
+func ranked(widest Function, sums []*regress.Sums, candidates []Function) (fitted []Function) {
 	errs, totals := make([][]float64, len(candidates)), make([]float64, len(candidates))
 	lonely, widestGap := 0, 0.0
 	for left, held := range sums {
@@ -168,12 +175,18 @@ func bestWithin(widest Function, sums []*regress.Sums, candidates []Function) Fu
 		errs[c] = slices.Delete(errs[c], lonely, lonely+1)
 		totals[c] = floats.Sum(errs[c])
 	}
-	best := candidates[floats.MinIdx(totals)]
-	weights := regress.Total(sums).SolveWith(best.within(widest), best.ridge())[0]
-	for _, i := range best.within(widest) {
-		best.Weights = append(best.Weights, weights[i])
+	order := make([]int, len(candidates))
+	floats.ArgsortStable(totals, order)
+	all := regress.Total(sums)
+	for _, c := range order {
+		f := candidates[c]
+		weights := all.SolveWith(f.within(widest), f.ridge())[0]
+		for _, i := range f.within(widest) {
+			f.Weights = append(f.Weights, weights[i])
+		}
+		fitted = append(fitted, f)
 	}
-	return best
+	return fitted
 }
 
 // advantage is how many standard errors the losses a lie below their partners b.

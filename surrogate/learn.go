@@ -35,7 +35,9 @@ type SDESettings struct {
 	// Within bounds the first output where the equation is fitted. The zero Range
 	// is wherever there are data.
 	Within model.Range
-	Seed   uint64
+	// Rough asks for a quick look: a cubic drift, with no intervals.
+	Rough bool
+	Seed  uint64
 }
 
 // SDEFit is a learnt equation with the evidence for it.
@@ -53,7 +55,7 @@ type SDEFit struct {
 	Residuals   Residuals `json:"residuals"`
 
 	replicas []SDE // from resampled groups
-	variants []SDE // with twice the lag, and with a richer drift
+	variants []SDE // with twice the lag, and with rival drifts
 	z        series
 	guide    *Function
 }
@@ -90,6 +92,12 @@ func LearnSDE(ctx context.Context, d Data, s SDESettings) (*SDEFit, error) {
 	c := candidates[best]
 	e := &estimator{SDE: c.frame, groups: d.groups(), pairs: d.pairs(c.z, c.frame, c.lag, true)}
 	fit := &SDEFit{Coordinate: c, Candidates: candidates, Lag: c.Lag, Pairs: len(e.pairs), Groups: e.groups, z: c.z}
+	if s.Rough {
+		e.start(e.polynomial(4, 2), e.polynomial(2, 1))
+		e.improve(2)
+		fit.SDE, fit.Form = e.SDE, Polynomial
+		return fit, e.check(c.Name)
+	}
 	rng := rand.New(rand.NewPCG(s.Seed, 4))
 	if fit.Form, fit.NetworkGain, err = e.chooseForm(ctx, s.Form, rng); err != nil {
 		return nil, err
@@ -100,8 +108,9 @@ func LearnSDE(ctx context.Context, d Data, s SDESettings) (*SDEFit, error) {
 			e.correct()
 		}
 	}
-	if finish(e); !finite(floats.Sum(e.Drift.Weights) + floats.Sum(e.LogVariance.Weights)) {
-		return nil, fmt.Errorf("%w: %s takes too few distinct values to fit an equation", ErrTooFewData, c.Name)
+	finish(e)
+	if err := e.check(c.Name); err != nil {
+		return nil, err
 	}
 	fit.SDE, fit.guide, fit.Residuals = e.SDE, e.guide, e.residuals(d.pairs(c.z, c.frame, c.lag, false))
 	for range replicas {
@@ -116,13 +125,20 @@ func LearnSDE(ctx context.Context, d Data, s SDESettings) (*SDEFit, error) {
 		finish(&longer)
 		fit.variants = append(fit.variants, longer.SDE)
 	}
-	if fit.Form == Polynomial {
-		richer := *e
-		richer.Drift = e.Drift.richer()
-		richer.improve(1)
-		fit.variants = append(fit.variants, richer.SDE)
+	for _, drift := range e.rivals {
+		rival := *e
+		rival.Drift = drift
+		rival.improve(1)
+		fit.variants = append(fit.variants, rival.SDE)
 	}
 	return fit, ctx.Err()
+}
+
+func (e *estimator) check(coordinate string) error {
+	if !finite(floats.Sum(e.Drift.Weights) + floats.Sum(e.LogVariance.Weights)) {
+		return fmt.Errorf("%w: %s takes too few distinct values to fit an equation", ErrTooFewData, coordinate)
+	}
+	return nil
 }
 
 // chooseForm fits the given form or, given none, polynomials unless networks
@@ -140,6 +156,7 @@ func (e *estimator) chooseForm(ctx context.Context, form Form, rng *rand.Rand) (
 	if err := e.trainNetworks(ctx, rng); err != nil {
 		return "", 0, err
 	}
+	e.rivals = nil
 	e.improve(2) // fitting the last layers again lets them be resampled
 	return Network, gain, nil
 }
@@ -213,7 +230,7 @@ type Estimate struct {
 
 // Estimate evaluates a quantity of the equation, which is NaN where it does not
 // exist. The interval joins the spread over resampled groups with the shifts that
-// twice the lag and a richer drift would cause.
+// twice the lag and a richer or a plainer drift would cause.
 func (f *SDEFit) Estimate(quantity func(*SDE) float64) Estimate {
 	value := quantity(&f.SDE)
 	var draws []float64

@@ -44,7 +44,7 @@ type start struct {
 
 // rounds are the shares of the budget after each of which the window is placed again.
 // What they leave is for the check.
-var rounds = []float64{0.05, 0.05, 0.07, 0.13, 0.57}
+var rounds = []float64{0.05, 0.05, 0.07, 0.13, 0.22, 0.35}
 
 // startLevels is the number of saved states that a family keeps.
 const startLevels = 8
@@ -89,7 +89,7 @@ func (b *sampler) sample(ctx context.Context) (surrogate.Data, error) {
 		if b.collect(); round == len(rounds)-1 {
 			break
 		}
-		pilot, err := surrogate.LearnSDE(ctx, b.data, surrogate.SDESettings{Coordinate: b.data.Outputs[0], Form: surrogate.Polynomial, Within: b.fitted(), Seed: b.setup.Seed})
+		pilot, err := surrogate.LearnSDE(ctx, b.data, surrogate.SDESettings{Coordinate: b.data.Outputs[0], Rough: true, Within: b.fitted()})
 		if err == nil && round > 0 && pilot.Coordinate.Momentum() > maxMomentum {
 			// If no coordinate does better, the rest of the budget would be wasted.
 			b.Fit.Within = b.fitted()

@@ -52,6 +52,8 @@ func (b *sampler) beforeLanding(level float64) float64 {
 // equation has none at that value.
 type basin struct{ well, top float64 }
 
+func (b basin) gap() float64 { return b.top - b.well }
+
 func (e *edge) basin(s *surrogate.SDE, p float64) basin {
 	states, found := s.Steady(p), basin{math.NaN(), math.NaN()}
 	if e.upward < 0 {
@@ -113,7 +115,10 @@ func (b *sampler) adapt(pilot *surrogate.SDEFit) {
 	if _, p, ok := b.fold(s); ok {
 		fold = p
 	} else if !math.IsNaN(b.basin(s, b.clampTo(s, b.near)).top) {
-		fold = b.near + b.forward*width/2 // the state outlasts the window
+		// The state outlasts the window, and its gap to the barrier closes as a parabola does.
+		before, after := b.basin(s, first).gap(), b.basin(s, last).gap()
+		beyond := math.Abs(last-first) * after * after / max(before*before-after*after, after*after/2)
+		fold = b.near + b.forward*max(beyond, width/4)
 	}
 	known, seen := b.basin(s, first), max(math.Abs(fold-first), width/40)
 	height := barrier(s, known, first)
@@ -129,7 +134,7 @@ func (b *sampler) adapt(pilot *surrogate.SDEFit) {
 	b.far, b.near = far, b.clamp(fold+0.3*b.forward*distance)
 
 	ratio := math.Sqrt(distance / seen)
-	gap, middle := ratio*(known.top-known.well), (known.top+known.well)/2
+	gap, middle := ratio*known.gap(), (known.top+known.well)/2
 	b.well, b.reach = middle-gap/2, middle+gap*1.1*max(1, math.Cbrt(usualBarrier/(height*ratio*ratio*ratio)))
 	if at := b.basin(s, b.clampTo(s, far)); s.Parameter.Contains(far) && !math.IsNaN(at.well) {
 		b.well = at.well

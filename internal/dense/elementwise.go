@@ -61,27 +61,3 @@ func Adam(weights, gradient, mean, square []float32, rate float32) {
 		zero.Store(gradient[i:])
 	}
 }
-
-// BothWays sets ax to a·x and adds aᵀ·y to ay, in one pass over a. The slices x and
-// ay reach to the end of a's padding, where x is zero.
-func BothWays(a Matrix[float32], x, y, ax, ay []float32) {
-	width := Padded(a.Cols)
-	var sums [Block]float32
-	for i := range a.Rows {
-		row, factor := a.Data[i*a.Down:][:width], simd.BroadcastFloat32s(y[i])
-		for lane := 0; lane < Block; lane += factor.Len() {
-			sum := simd.BroadcastFloat32s(0)
-			for j := lane; j < width; j += Block {
-				v := simd.LoadFloat32s(row[j:])
-				sum = v.MulAdd(simd.LoadFloat32s(x[j:]), sum)
-				v.MulAdd(factor, simd.LoadFloat32s(ay[j:])).Store(ay[j:])
-			}
-			sum.Store(sums[lane:])
-		}
-		var total float32
-		for lane := 0; lane < Block; lane += 4 {
-			total += (sums[lane] + sums[lane+1]) + (sums[lane+2] + sums[lane+3])
-		}
-		ax[i] = total
-	}
-}

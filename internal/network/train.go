@@ -25,7 +25,7 @@ type trainedLayer struct {
 	output, slope                 dense.Matrix[float32]
 }
 
-// NewTrainee draws the starting weights of a network, on Glorot's scale. The
+// NewTrainee draws the starting weights of a network. The
 // hidden widths are multiples of 16.
 func NewTrainee(inputs int, hidden []int, rng *rand.Rand) *Trainee {
 	widths, size := append(append([]int{inputs}, hidden...), 1), 0
@@ -41,9 +41,9 @@ func NewTrainee(inputs int, hidden []int, rng *rand.Rand) *Trainee {
 		w := dense.New[float32](widths[l]+1, width)
 		g, end := w, at+len(w.Data)
 		w.Data, g.Data, at = t.weights[at:end], t.gradient[at:end], end
-		for i := range widths[l] {
+		for i := range w.Rows { // with no biases it would start as an odd function, and be slow to learn an even one
 			for j := range width {
-				w.Row(i)[j] = float32((2*rng.Float64() - 1) * math.Sqrt(6/float64(widths[l]+width)))
+				w.Row(i)[j] = float32((2*rng.Float64() - 1) * math.Sqrt(1/float64(widths[l])))
 			}
 		}
 		t.layers = append(t.layers, trainedLayer{w, g, dense.New[float32](width, widths[l]), dense.New[float32](Batch, width), dense.New[float32](Batch, width)})
