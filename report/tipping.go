@@ -174,8 +174,8 @@ func checkAnswer(res *tipping.Result) []string {
 	if math.IsNaN(c.Observed.Mean) {
 		seen = "over " + words.Number(c.Observed.Low)
 	}
-	return []string{fmt.Sprintf("%d fresh runs at %s = %s %s the learnt equation: they wait %s, and it predicts %s.",
-		c.Runs, res.Parameter, words.Digits(c.Predicted.Parameter, 5), verdict, seen, words.Number(c.Predicted.Mean))}
+	return []string{fmt.Sprintf("%d fresh runs at %s = %s %s the learnt equation: they wait %s, and it predicts %s (%s to %s).",
+		c.Runs, res.Parameter, words.Digits(c.Predicted.Parameter, 5), verdict, seen, words.Number(c.Predicted.Mean), words.Number(c.Predicted.Low), words.Number(c.Predicted.High))}
 }
 
 func tippingData(res *tipping.Result) []result.Table {

@@ -165,9 +165,10 @@ func learntEquation(res *tipping.Result) Section {
 			mu.add(at, sde.Mu(at, p))
 			sigma.add(at, sde.Sigma(at, p))
 		}
-		// Curves are compared from the stable state that they share, where there is one.
-		if states := slices.DeleteFunc(sde.Steady(p), func(s surrogate.Steady) bool { return !s.Stable }); len(states) == 1 {
-			at, _ := slices.BinarySearch(z, states[0].Z)
+		if res.Check != nil { // measure from the stable state, or from where it vanished
+			rest := res.Fit.SDE.Steady(p)
+			rest = append(slices.DeleteFunc(rest, func(s surrogate.Steady) bool { return !s.Stable }), surrogate.Steady{Z: res.Check.Start})
+			at, _ := slices.BinarySearch(z, rest[0].Z)
 			floats.AddConst(-phi[at], phi)
 		}
 		drift.Layers, noise.Layers = append(drift.Layers, mu), append(noise.Layers, sigma)
@@ -181,7 +182,7 @@ func learntEquation(res *tipping.Result) Section {
 		sizes.add(b.Z, b.Sigma)
 	}
 	drift.Layers, noise.Layers = drawn(append(drift.Layers, dots, bars)...), drawn(append(noise.Layers, sizes)...)
-	if drift.Wide = true; res.Jump != nil { // past the barrier the potential plunges, and would flatten the well
+	if drift.Wide = true; res.Check != nil { // past the barrier the potential plunges, and would flatten the well
 		top := slices.Max(potential.Layers[0].Y[len(z)/4 : 3*len(z)/4])
 		potential.Y.Min, potential.Y.Max = -max(top, 3), 2*max(top, 3)
 	}

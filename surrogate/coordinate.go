@@ -172,13 +172,13 @@ type builder struct {
 	build func() (series, []Term)
 }
 
-// maxSingles bounds the other outputs that are tried alone. All enter the combination.
-const maxSingles = 8
+// Of the other outputs, the first maxSingles are tried alone, and the first maxCombined together.
+const maxSingles, maxCombined = 8, 32
 
 func coordinateBuilders(d Data, within model.Range) []builder {
 	y := d.output(0)
 	var features []feature
-	for k, name := range d.Outputs {
+	for k, name := range d.Outputs[:min(len(d.Outputs), 1+maxCombined)] {
 		features = append(features, feature{name, d.output(k)})
 	}
 	outputs := slices.Clip(features)

@@ -156,6 +156,10 @@ func (e *estimator) choosePolynomials() {
 	e.improve(1)
 }
 
+// termCost is how much each term must lower the held-out χ². Without it, the best of
+// many candidates is often a rich one that was lucky.
+const termCost = 2
+
 // ranked fits the candidates, and orders them from the least leave-one-group-out error.
 // The sums are those of widest, which holds them all.
 func ranked(widest Function, sums []*regress.Sums, candidates []Function) (fitted []Function) {
@@ -173,7 +177,7 @@ func ranked(widest Function, sums []*regress.Sums, candidates []Function) (fitte
 	// A group that alone reaches some states tests extrapolation, which no fit is used for.
 	for c := range errs {
 		errs[c] = slices.Delete(errs[c], lonely, lonely+1)
-		totals[c] = floats.Sum(errs[c])
+		totals[c] = floats.Sum(errs[c]) + termCost*float64(candidates[c].size())
 	}
 	order := make([]int, len(candidates))
 	floats.ArgsortStable(totals, order)

@@ -117,7 +117,7 @@ func (d Data) restriction(kind Kind) (restrict func(p Path, t int) []float64, sp
 		return func(p Path, t int) []float64 { return ofVector.Scores(d.profile(p.Vectors[t])) }, ofVector.Spread, nil
 	}
 	var spans []model.Range
-	for k := range d.Outputs {
+	for k := range min(len(d.Outputs), 1+maxCombined) {
 		spans = append(spans, d.output(k).span(0.01))
 	}
 	joined := func(p Path, t int) (x []float64) {

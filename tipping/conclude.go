@@ -18,10 +18,11 @@ import (
 // Check compares the learnt waiting time with fresh runs of the simulator, at a
 // value where escapes are quick enough to count.
 type Check struct {
-	Predicted Wait `json:"predicted"`
-	Observed  Wait `json:"observed"`
-	Runs      int  `json:"runs"`
-	CutOff    int  `json:"cut_off"`
+	Start     float64 `json:"start"` // of the clock
+	Predicted Wait    `json:"predicted"`
+	Observed  Wait    `json:"observed"`
+	Runs      int     `json:"runs"`
+	CutOff    int     `json:"cut_off"`
 	// Gap is the factor between the nearer ends of the two intervals; 1 if they overlap.
 	Gap    float64 `json:"gap"`
 	Passed bool    `json:"passed"`
@@ -46,16 +47,9 @@ type conclusion struct {
 
 // conclude learns from the bursts, checks the equation and fills in the answers.
 func (b *sampler) conclude(ctx context.Context, res *Result) error {
-	b.Fit.Within = b.fitted()
-	if err := res.learn(ctx, b.Fit, b.model.Name); err != nil || res.Why != "" {
+	c := conclusion{sampler: b, res: res}
+	if err := c.findFold(ctx); err != nil || res.Why != "" {
 		return err
-	}
-	c := conclusion{sampler: b, res: res, sde: &res.Fit.SDE}
-	var ok bool
-	if c.foldZ, c.fold, ok = b.edge.fold(c.sde); !ok || !res.addFold(c.foldZ, c.fold) {
-		res.Learnt, res.Why = nil, "the model jumps, but the bursts show no fold behind the jump. It may be a steep crossover, a gradual loss of stability or an escape by noise alone; " +
-			"a wider range or a larger budget would tell, and \"brink escape\" measures waiting times on the model itself"
-		return nil
 	}
 	if err := c.chooseThreshold(); err != nil {
 		return err
@@ -85,6 +79,34 @@ func (b *sampler) conclude(ctx context.Context, res *Result) error {
 		}
 	}
 	return nil
+}
+
+// findFold fits the equation and finds its fold. The window may end too close to the
+// fold to resolve it, so a failure earns one more round, further on.
+func (c *conclusion) findFold(ctx context.Context) error {
+	for again := true; ; again = false {
+		c.Fit.Within = c.fitted()
+		if err := c.res.learn(ctx, c.Fit, c.model.Name); err != nil || c.res.Why != "" {
+			return err
+		}
+		var found bool
+		c.sde = &c.res.Fit.SDE
+		if c.foldZ, c.fold, found = c.edge.fold(c.sde); found && c.res.addFold(c.foldZ, c.fold) {
+			return nil
+		}
+		further := c.clamp(c.near + (c.near-c.far)/3)
+		if _, _, hasBarrier := c.basinEnds(c.sde); !again || !hasBarrier || further == c.near {
+			c.res.Learnt = nil
+			c.res.Why = "the model jumps, but the bursts show no fold behind the jump. It may be a steep crossover, a gradual loss of stability or an escape by noise alone; " +
+				"a wider range or a larger budget would tell, and \"brink escape\" measures waiting times on the model itself"
+			return nil
+		}
+		c.near = further
+		if err := c.spend(ctx, float64(c.budget)/4); err != nil {
+			return err
+		}
+		c.res.Data, c.res.Bursts = c.data, len(c.data.Paths)
+	}
 }
 
 func (c *conclusion) mismatch() string {
@@ -240,7 +262,7 @@ func (c *conclusion) time(run model.Run, pass surrogate.Passage) timing {
 }
 
 func (c *conclusion) compare(ctx context.Context, pass surrogate.Passage, timed []timing) (err error) {
-	check := &Check{Predicted: c.res.wait(pass)}
+	check := &Check{Start: pass.Start, Predicted: c.res.wait(pass)}
 	var transits []float64
 	for _, t := range timed {
 		if t.Failed {

@@ -80,13 +80,10 @@ func (b *sampler) sample(ctx context.Context) (surrogate.Data, error) {
 			ahead += later
 		}
 		b.runner.Expect(int(1.3 * ahead * total / float64(b.length)))
-		err := b.runner.Parallel(ctx, families, func(ctx context.Context, i int) error {
-			return b.work(ctx, &b.families[i], int(share*total/families))
-		})
-		if err != nil {
+		if err := b.spend(ctx, share*total); err != nil {
 			return surrogate.Data{}, err
 		}
-		if b.collect(); round == len(rounds)-1 {
+		if round == len(rounds)-1 {
 			break
 		}
 		pilot, err := surrogate.LearnSDE(ctx, b.data, surrogate.SDESettings{Coordinate: b.data.Outputs[0], Rough: true, Within: b.fitted()})
@@ -104,6 +101,15 @@ func (b *sampler) sample(ctx context.Context) (surrogate.Data, error) {
 		}
 	}
 	return b.data, nil
+}
+
+// spend shares steps among the families, and collects the paths within the window.
+func (b *sampler) spend(ctx context.Context, steps float64) error {
+	err := b.runner.Parallel(ctx, families, func(ctx context.Context, i int) error {
+		return b.work(ctx, &b.families[i], int(steps/families))
+	})
+	b.collect()
+	return err
 }
 
 func (b *sampler) collect() {

@@ -288,13 +288,12 @@ func (s *study) request(p float64, steps int, structure uint64, rng *rand.Rand) 
 	}
 }
 
-// run makes a run and counts its steps. One that fails at once counts as a tenth of
-// what was asked, so that no loop is endless.
+// run makes a run and counts its steps. The cost of one that fails at once is a tenth
+// of what was asked, so that no loop is endless.
 func (s *study) run(ctx context.Context, req model.Request) (run model.Run, cost int, err error) {
 	run, err = s.runner.Run(ctx, req)
-	cost = max(run.Steps, 1+req.Steps/10)
-	s.spent.Add(int64(cost))
-	return run, cost, err
+	s.spent.Add(int64(run.Steps))
+	return run, max(run.Steps, 1+req.Steps/10), err
 }
 
 func (s *study) left() int { return s.budget - int(s.spent.Load()) }
