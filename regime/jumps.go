@@ -1,6 +1,7 @@
 package regime
 
 import (
+	"math"
 	"slices"
 	"sort"
 
@@ -15,6 +16,13 @@ const (
 	slightPenalty = 1e-6 // only keeps a regression solvable
 )
 
+// What the values beside a cut must look like, in shares of the difference between the two classes.
+const (
+	plateauWidth = 0.2  // of the middle half of a class that is a plateau
+	gapWidth     = 0.25 // of a stretch about the cut that is all but empty
+	strayShare   = 0.03 // of the two classes' runs that may lie in it, a quarter of an even share
+)
+
 // byJumps cuts runs where a feature has a gap or a valley. A grid or a steered
 // search makes those too, so a cut is taken only if the step across it is larger
 // than blur and is not just the parameters' smooth effect.
@@ -25,10 +33,15 @@ func (s scale) byJumps(members []Observation, feature, blur func(behaviour.Profi
 		return nil, 0
 	}
 	trends := trendsOf(members, values)
-	cuts := chooseCuts(candidates, values, blurs, trends)
+	swinging := s.shapeOf(s.typical(members)) == largeSwings // their means wander into any gap
+	distinct := func(cuts []float64, j int) bool {
+		below, above := beside(values, cuts, j)
+		return parted(below, above, cuts[j]) || s.leads(members) && (swinging || plateau(below, above))
+	}
+	cuts := chooseCuts(candidates, values, blurs, trends, distinct)
 	if cuts == nil {
 		// Runs in passage between two levels can blur both ends of a valley, and still leave its middle a jump.
-		cuts = chooseCuts(midpoints(candidates, values), values, blurs, trends)
+		cuts = chooseCuts(midpoints(candidates, values), values, blurs, trends, distinct)
 	}
 	return func(o Observation) int { return sort.SearchFloat64s(cuts, feature(o.Profiles[s.output])) }, len(cuts) + 1
 }
@@ -46,7 +59,7 @@ func midpoints(cuts, values []float64) []float64 {
 }
 
 // chooseCuts adds the candidate that explains most, for as long as one is a jump.
-func chooseCuts(candidates, values, blurs []float64, trends []trend) (cuts []float64) {
+func chooseCuts(candidates, values, blurs []float64, trends []trend, distinct func(cuts []float64, j int) bool) (cuts []float64) {
 	for len(cuts) < maxGroups {
 		var best []float64
 		smooth, least := bestTrend(trends, values, cuts)
@@ -58,7 +71,7 @@ func chooseCuts(candidates, values, blurs []float64, trends []trend) (cuts []flo
 			}
 			tried := slices.Insert(slices.Clone(cuts), j, cut)
 			levels, widths := medians(values, values, tried), medians(blurs, values, tried)
-			if levels[j+1]-levels[j] <= max(widths[j], widths[j+1]) {
+			if levels[j+1]-levels[j] <= max(widths[j], widths[j+1]) || !distinct(tried, j) {
 				continue
 			}
 			if fit := smooth.with(values, tried); fit.Unexplained < least && smooth.jumps(fit, values, tried, j) {
@@ -73,16 +86,45 @@ func chooseCuts(candidates, values, blurs []float64, trends []trend) (cuts []flo
 	return cuts
 }
 
-// medians gives the median of y in each class that cuts make of values.
-func medians(y, values, cuts []float64) []float64 {
+// beside gives the values of the two classes that cut j parts.
+func beside(values, cuts []float64, j int) (below, above []float64) {
+	classes := classesOf(values, values, cuts)
+	return classes[j], classes[j+1]
+}
+
+// parted reports whether hardly any runs lie near the cut between two classes.
+// A steered search makes crowds, with valleys between them, on any slope.
+func parted(below, above []float64, cut float64) bool {
+	reach, strays := gapWidth/2*(quantile(above, 0.5)-quantile(below, 0.5)), 0.0
+	for _, v := range slices.Concat(below, above) {
+		if math.Abs(v-cut) < reach {
+			strays++
+		}
+	}
+	return strays <= strayShare*float64(len(below)+len(above))
+}
+
+// plateau reports whether one of two classes keeps to one value, as an output
+// does against a floor or a ceiling. Runs may then reach it without a gap.
+func plateau(below, above []float64) bool {
+	width := func(class []float64) float64 { return quantile(class, 0.75) - quantile(class, 0.25) }
+	return min(width(below), width(above)) <= plateauWidth*(quantile(above, 0.5)-quantile(below, 0.5))
+}
+
+// classesOf sorts y into the classes that cuts make of values.
+func classesOf(y, values, cuts []float64) [][]float64 {
 	classes := make([][]float64, len(cuts)+1)
 	for i, v := range values {
 		class := sort.SearchFloat64s(cuts, v)
 		classes[class] = append(classes[class], y[i])
 	}
-	out := make([]float64, len(classes))
-	for c, class := range classes {
-		out[c] = quantile(class, 0.5)
+	return classes
+}
+
+// medians gives the median of y in each of those classes.
+func medians(y, values, cuts []float64) (out []float64) {
+	for _, class := range classesOf(y, values, cuts) {
+		out = append(out, quantile(class, 0.5))
 	}
 	return out
 }

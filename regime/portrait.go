@@ -102,11 +102,22 @@ func (s scale) distance(a, b behaviour.Profile) float64 {
 	return (math.Abs(a.Mean-b.Mean)+3*math.Abs(a.SD-b.SD))/s.width + math.Abs(a.Rhythm-b.Rhythm)/10
 }
 
+// digits is two, or as many as it takes to tell levels apart that share a large offset.
+func (s scale) digits(level float64) int {
+	if ratio := math.Abs(level) / s.width; ratio > 3 && ratio < 1e9 {
+		return 2 + int(math.Ceil(math.Log10(ratio/3)))
+	}
+	return 2
+}
+
 // phrase reads like "unemployment near 0.29, steady".
 func (s scale) phrase(output string, members []Observation, typical behaviour.Profile, stepLength float64) string {
-	where := fmt.Sprintf("%s near %s", output, words.Digits(typical.Mean, 2))
+	if s.allVanish(members) {
+		return output + " at 0 or dying out"
+	}
+	where := fmt.Sprintf("%s near %s", output, words.Digits(typical.Mean, s.digits(typical.Mean)))
 	if lo, hi := s.quantile(members, 0.1, level), s.quantile(members, 0.9, level); hi-lo > max(s.width/5, typical.SD) {
-		where = fmt.Sprintf("%s from %s to %s", output, words.Digits(lo, 2), words.Digits(hi, 2))
+		where = fmt.Sprintf("%s from %s to %s", output, words.Digits(lo, s.digits(lo)), words.Digits(hi, s.digits(hi)))
 	} else if math.Abs(typical.Mean) < typical.SD/10 {
 		where = output + " near 0"
 	}
@@ -114,15 +125,17 @@ func (s scale) phrase(output string, members []Observation, typical behaviour.Pr
 	switch class := s.shapeOf(typical); {
 	case class == exploding:
 		return where + ", far beyond the other runs"
+	case (class == largeCycles || class == smallCycles) && s.isLarge(s.quantile(members, 0.25, spread)) != s.isLarge(s.quantile(members, 0.75, spread)):
+		return where + ", small and large cycles, period about " + period
 	case class == largeCycles:
 		return where + ", large cycles, period about " + period
 	case class == smallCycles:
 		return where + ", small cycles, period about " + period
-	case class == steady:
+	case class == steady || class == vanishing:
 		return where + ", steady"
-	case typical.Trend > 2*typical.SD:
+	case drifts(typical) && typical.Trend > 0:
 		return where + ", still rising"
-	case typical.Trend < -2*typical.SD:
+	case drifts(typical):
 		return where + ", still falling"
 	case typical.Bimodality > 5.0/9 && typical.Memory > 5:
 		return where + ", switching between levels"

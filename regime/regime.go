@@ -2,7 +2,7 @@
 //
 // A run that did not end well belongs to its outcome, and one that matches a
 // rule of the model to that rule. The rest are grouped by behaviour: first by the
-// shape of their series (steady, cycling, swinging), then by levels and periods
+// shape of their series (steady, cycling, swinging, dying out), then by levels and periods
 // that jump rather than follow the parameters smoothly.
 package regime
 
@@ -93,7 +93,7 @@ func splitters(all []Observation, outputs int) []stage {
 	for k := range outputs {
 		fewest := 1
 		if k > 0 {
-			fewest = max(several, len(all)/100)
+			fewest = max(several, len(all)/100, min(outputs/2, len(all)/20))
 		}
 		scale := scaleOf(all, k)
 		stages = append(stages, stage{scale.byShape, fewest}, stage{scale.byLevel, fewest})

@@ -1,8 +1,10 @@
 package regime
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -138,6 +140,55 @@ func TestRulesAndOutcomesComeFirst(t *testing.T) {
 	for i, want := range []string{"B", "A", "collapse", EndedEarly, "B"} {
 		if got := set.Name(all[i]); got != want {
 			t.Errorf("run %d is in %q, want %q", i, got, want)
+		}
+	}
+}
+
+func TestCrowdsOnASlopeAreOneGroup(t *testing.T) {
+	// A steered search piles runs on either side of a steep stretch, and still crosses it.
+	crowded := func(rng *rand.Rand) float64 {
+		if rng.IntN(4) == 0 {
+			return rng.Float64()
+		}
+		return 0.3 + 0.4*float64(rng.IntN(2)) + 0.07*rng.NormFloat64()
+	}
+	for seed := range uint64(5) {
+		all := observe(func(a, _, _, _ float64, rng *rand.Rand) float64 { return 1 + a + 0.001*rng.NormFloat64() }, 200, seed, crowded)
+		for _, o := range all {
+			delete(o.Parameters, "a") // as when it is a tangle of many, which no trend can fit
+		}
+		if found := regimesOf(all); len(found) != 1 {
+			t.Errorf("seed %d: %+v", seed, found)
+		}
+	}
+}
+
+func TestContinuousOnsets(t *testing.T) {
+	for name, c := range map[string]struct {
+		w      world
+		design string
+		want   []string
+	}{
+		"extinction": {
+			func(a, _, _, y float64, _ *rand.Rand) float64 { return (0.5 + a) * cmp.Or(y, 0.1) * (1 - y) },
+			"uniform", []string{"y at 0 or dying out", "steady"}},
+		"0 only where a parameter is": {
+			func(a, _, _, _ float64, _ *rand.Rand) float64 { return a },
+			"edges", []string{"y from 0 to 1"}},
+		"cycles that grow from nothing": {
+			func(a, _, t, _ float64, rng *rand.Rand) float64 {
+				return math.Pow(max(a-0.3, 0), 2)*math.Sin(t/3) + 1e-4*rng.NormFloat64()
+			},
+			"uniform", []string{"steady", "small and large cycles, period about 19"}},
+		"a large offset": {
+			func(a, _, _, _ float64, _ *rand.Rand) float64 { return 1000 + a },
+			"edges", []string{"y from 1000 to 1001"}},
+	} {
+		found := regimesOf(observe(c.w, 100, 1, designs[c.design]))
+		for _, want := range c.want {
+			if len(found) != len(c.want) || !slices.ContainsFunc(found, func(r Regime) bool { return strings.Contains(r.Description, want) }) {
+				t.Errorf("%s: want %q among %+v", name, want, found)
+			}
 		}
 	}
 }

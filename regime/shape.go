@@ -18,6 +18,7 @@ const (
 	largeCycles
 	largeSwings
 	exploding
+	vanishing
 	shapes
 )
 
@@ -26,6 +27,8 @@ const (
 	largeShare    = 0.25 // of the output's whole range, covered by three standard deviations
 	clearRhythm   = 0.8  // for cycles that are small
 	someRhythm    = 0.5  // for swings that are large to count as cycles
+	cleanRhythm   = 0.98 // for cycles to be one regime at any size
+	vanishingSize = 1e-3 // of the output's whole range, and of the run's own highest values
 	explodingSize = 1e4  // times the size of the median run
 )
 
@@ -41,6 +44,7 @@ const (
 // large or small.
 type scale struct {
 	output  int
+	runs    int
 	ceiling float64 // the size above which a run has exploded
 	width   float64 // of the values that the other runs cover
 }
@@ -48,7 +52,7 @@ type scale struct {
 func size(p behaviour.Profile) float64 { return math.Abs(p.Mean) + p.SD }
 
 func scaleOf(all []Observation, output int) scale {
-	s := scale{output: output, ceiling: math.Inf(1)}
+	s := scale{output: output, runs: len(all), ceiling: math.Inf(1)}
 	if typical := s.quantile(all, 0.5, size); typical > 0 {
 		s.ceiling = max(explodingSize*typical, 30*s.quantile(all, 0.9, size))
 	}
@@ -61,6 +65,11 @@ func scaleOf(all []Observation, output int) scale {
 	s.width = hi - lo
 	return s
 }
+
+// leads reports whether the output may part members on slighter evidence: it is
+// the first, or no other has parted them. Outputs move together, so the later
+// ones would each cut the same slope again.
+func (s scale) leads(members []Observation) bool { return s.output == 0 || len(members) == s.runs }
 
 func (s scale) values(runs []Observation, feature func(behaviour.Profile) float64) []float64 {
 	values := make([]float64, len(runs))
@@ -84,7 +93,7 @@ func (s scale) typical(runs []Observation) behaviour.Profile {
 	return behaviour.Profile{
 		Steps:      runs[0].Profiles[s.output].Steps,
 		Mean:       median(level),
-		SD:         median(func(p behaviour.Profile) float64 { return p.SD }),
+		SD:         median(spread),
 		Trend:      median(func(p behaviour.Profile) float64 { return p.Trend }),
 		Memory:     median(func(p behaviour.Profile) float64 { return p.Memory }),
 		Rhythm:     median(func(p behaviour.Profile) float64 { return p.Rhythm }),
@@ -94,12 +103,17 @@ func (s scale) typical(runs []Observation) behaviour.Profile {
 }
 
 func level(p behaviour.Profile) float64  { return p.Mean }
+func spread(p behaviour.Profile) float64 { return p.SD }
 func period(p behaviour.Profile) float64 { return p.Period }
 
+func (s scale) isLarge(sd float64) bool { return 3*sd > largeShare*s.width }
+
 func (s scale) shapeOf(p behaviour.Profile) shape {
-	switch large := 3*p.SD > largeShare*s.width; {
+	switch large := s.isLarge(p.SD); {
 	case size(p) > s.ceiling:
 		return exploding
+	case s.vanishes(p):
+		return vanishing
 	case large && p.Rhythm > someRhythm:
 		return largeCycles
 	case large:
@@ -110,14 +124,53 @@ func (s scale) shapeOf(p behaviour.Profile) shape {
 	return steady
 }
 
+// vanishes reports whether a series stays at 0, or is decaying to it.
+func (s scale) vanishes(p behaviour.Profile) bool {
+	const fewestSteps = 10 // fewer may all be 0 by chance
+	const rounding = 1e-15
+	decays := p.Fifths[0] > 0 && p.Fifths[0] < vanishingSize*p.Fifths[4] && p.Trend < -p.SD/2
+	return p.Steps >= fewestSteps && size(p) < vanishingSize*s.width && (decays || size(p) < rounding*s.width)
+}
+
+func (s scale) allVanish(runs []Observation) bool {
+	return !slices.ContainsFunc(runs, func(o Observation) bool { return !s.vanishes(o.Profiles[s.output]) })
+}
+
+func drifts(p behaviour.Profile) bool { return math.Abs(p.Trend) > 2*p.SD }
+
+// switchedOff reports whether each of runs has a parameter at 0 that some of all have not.
+func switchedOff(runs, all []Observation) bool {
+	varies := map[string]bool{}
+	for _, o := range all {
+		for name, v := range o.Parameters {
+			varies[name] = varies[name] || v != 0
+		}
+	}
+	return !slices.ContainsFunc(runs, func(o Observation) bool {
+		for name, v := range o.Parameters {
+			if v == 0 && varies[name] {
+				return false
+			}
+		}
+		return true
+	})
+}
+
 // byShape sorts runs by shape, and rejoins the classes that do not really differ.
 func (s scale) byShape(members []Observation) (func(Observation) int, int) {
+	classOf := func(o Observation) shape {
+		p := o.Profiles[s.output]
+		class := s.shapeOf(p)
+		if !s.leads(members) && (class == vanishing || class == largeSwings && drifts(p)) {
+			return steady // the end of a slope, or a slow passage along it
+		}
+		return class
+	}
 	var classes [shapes][]Observation
 	for _, o := range members {
-		class := s.shapeOf(o.Profiles[s.output])
-		classes[class] = append(classes[class], o)
+		classes[classOf(o)] = append(classes[classOf(o)], o)
 	}
-	part := [shapes]shape{steady, smallCycles, largeCycles, largeSwings, exploding}
+	part := [shapes]shape{steady, smallCycles, largeCycles, largeSwings, exploding, vanishing}
 	join := func(from, to shape, always bool) {
 		from, to = part[from], part[to]
 		if from == to || classes[from] == nil || classes[to] == nil || !always && apart(s.typical(classes[from]), s.typical(classes[to])) {
@@ -133,12 +186,29 @@ func (s scale) byShape(members []Observation) (func(Observation) int, int) {
 	join(largeSwings, steady, false)
 	join(largeSwings, largeCycles, false)
 	// A model that cycles everywhere has one regime, whatever the size of its cycles.
-	if classes[steady] == nil {
+	if classes[steady] == nil || s.sameCycle(classes[smallCycles], classes[largeCycles]) {
 		join(smallCycles, largeCycles, true)
 	}
 	join(smallCycles, steady, false)
 	join(largeCycles, steady, false)
-	return func(o Observation) int { return int(part[s.shapeOf(o.Profiles[s.output])]) }, int(shapes)
+	// An output that is 0 only where a parameter is 0 has just reached the end of a slope.
+	if switchedOff(classes[vanishing], members) {
+		for _, other := range []shape{steady, largeSwings, largeCycles} {
+			if part[vanishing] == vanishing { // until one takes them
+				join(vanishing, other, true)
+			}
+		}
+	}
+	return func(o Observation) int { return int(part[classOf(o)]) }, int(shapes)
+}
+
+// sameCycle reports whether two classes hold clean cycles of one period.
+func (s scale) sameCycle(some, others []Observation) bool {
+	if some == nil || others == nil {
+		return false
+	}
+	a, b := s.typical(some), s.typical(others)
+	return min(a.Rhythm, b.Rhythm) > cleanRhythm && math.Abs(a.Period-b.Period) < a.Period/10
 }
 
 // apart reports whether two typical profiles show different behaviour. Size
@@ -153,9 +223,11 @@ func apart(a, b behaviour.Profile) bool {
 }
 
 // byLevel sorts runs by their mean. Runs with large swings differ in level only
-// if their swings hardly overlap.
+// if their swings hardly overlap. Those in passage between regimes have no level.
 func (s scale) byLevel(members []Observation) (func(Observation) int, int) {
-	if s.shapeOf(s.typical(members)) == exploding {
+	typical := s.typical(members)
+	inPassage := s.shapeOf(typical) == largeSwings && drifts(typical) && len(members) < s.runs
+	if s.shapeOf(typical) == exploding || inPassage || s.allVanish(members) {
 		return nil, 0
 	}
 	return s.byJumps(members, level, func(p behaviour.Profile) float64 {
