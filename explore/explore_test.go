@@ -186,3 +186,17 @@ func TestSweepGivesTheSameAccountAsTheSearchThatMadeIt(t *testing.T) {
 		t.Errorf("stiff direction %v", read.Stiff.Eigenvectors[0])
 	}
 }
+
+func TestARegimeMetInTheLastRunsIsReported(t *testing.T) {
+	late, runs := cliff, 0
+	late.Start = func(_ []float64, rng *rand.Rand) func([]float64) {
+		level := 2.0
+		if runs++; runs > 97 {
+			level = 7
+		}
+		return func(out []float64) { out[0] = level + 0.01*rng.NormFloat64() }
+	}
+	if res := mustRun(t, late, 0, 1, explore.Settings{Budget: 100}); len(res.Regimes) != 2 || res.SearchRuns != 100 {
+		t.Errorf("%d runs of search found %+v", res.SearchRuns, res.Regimes)
+	}
+}

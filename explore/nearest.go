@@ -61,7 +61,9 @@ func (s *search) approach(ctx context.Context) error {
 		names, closest := s.nearestRuns()
 		names = slices.DeleteFunc(names, func(name string) bool { return name == home })
 		if len(names) == 0 {
-			return s.fill(ctx) // nothing to approach, so look on
+			// With nothing to approach, the search goes on, and may yet add a regime.
+			s.regimes = nil
+			return s.fill(ctx)
 		}
 		var points [][]float64
 		for _, name := range names {
