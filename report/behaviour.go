@@ -27,7 +27,7 @@ func (p *Page) addBehaviourChecks(d model.Description, res *sloppy.Result) {
 	if res.Resolved > 0 {
 		p.Sections[0].Figures[2] = componentFigure(res.Spectrum)
 	}
-	p.addJumps(checks.Jumps)
+	p.addJumps(checks.Jumps, "The directions describe the slopes on this side of each jump, and not the jumps themselves.")
 	if res.Seeds < res.Setup.Seeds {
 		p.Notes = append(p.Notes, lostSeeds(res))
 	}
@@ -63,7 +63,8 @@ func (p *Page) addBehaviourChecks(d model.Description, res *sloppy.Result) {
 	})
 }
 
-func (p *Page) addJumps(jumps []sloppy.Jump) {
+// addJumps tells of the jumps, and of their meaning for the directions.
+func (p *Page) addJumps(jumps []sloppy.Jump, meaning string) {
 	if len(jumps) == 0 {
 		return
 	}
@@ -90,7 +91,6 @@ func (p *Page) addJumps(jumps []sloppy.Jump) {
 	if more := len(jumps) - len(told); more > 0 {
 		p.Answer = append(p.Answer, fmt.Sprintf("The report lists %s.", words.Count(more, "more jump")))
 	}
-	const meaning = "The directions describe the slopes on this side of each jump, and not the jumps themselves."
 	p.Notes = append(p.Notes, meaning+" \"brink map\" shows what lies beyond.")
 	p.Sections = append(p.Sections, Section{Heading: "Jumps beside this point", Text: []string{meaning}, Tables: []Table{table}})
 }

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/brink/brink/internal/words"
@@ -13,7 +14,7 @@ import (
 
 // addMoves shows the dynamics one unit along the stiffest and the sloppiest direction.
 func (p *Page) addMoves(d model.Description, res *sloppy.Result) {
-	section := Section{Heading: "One unit along the stiffest and the sloppiest direction"}
+	section := Section{Heading: "One unit along the stiffest and the sloppiest direction", Text: moveCaveats(res)}
 	start := res.Moves[0]
 	for k, output := range res.Setup.Outputs[:min(len(res.Setup.Outputs), maxOutputFigures/2)] {
 		var pair []Figure
@@ -38,11 +39,54 @@ func (p *Page) addMoves(d model.Description, res *sloppy.Result) {
 	section.Tables = []Table{table}
 	p.Sections = append(p.Sections, section)
 
-	sentence := fmt.Sprintf("Mean %s is %s here", output, moveReading(start, output))
-	for m := 1; m < len(res.Moves); m += 2 {
-		sentence += fmt.Sprintf("; one unit either way along the %s direction it is %s and %s", res.Moves[m].Along, moveReading(res.Moves[m], output), moveReading(res.Moves[m+1], output))
+	if res.Eigenvalues[0] > 0 {
+		p.Answer = append(p.Answer, fmt.Sprintf("Mean %s is %s here. One unit either way along %s it is %s.", output, moveReading(start, output), stiffestName(res), eitherWay(res.Moves[1:3], output)))
 	}
-	p.Answer = append(p.Answer, sentence+".")
+	if res.Eigenvalues[0] > 0 && sloppiestKnown(res) && len(res.Moves) > 3 {
+		p.Answer = append(p.Answer, fmt.Sprintf("Along the sloppiest it is %s.", eitherWay(res.Moves[3:], output))+regimeLeft(res.Moves))
+	}
+}
+
+func stiffestName(res *sloppy.Result) string {
+	if res.Resolved == 0 {
+		return "that estimate"
+	}
+	return "the stiffest direction"
+}
+
+// sloppiestKnown reports whether the last direction is resolved, or is all that the resolved ones leave.
+func sloppiestKnown(res *sloppy.Result) bool { return res.Resolved >= len(res.Eigenvalues)-1 }
+
+// moveCaveats say what the moves can and cannot show.
+func moveCaveats(res *sloppy.Result) (text []string) {
+	if res.Resolved == 0 {
+		text = append(text, "The stiffest direction is not resolved, so these runs follow its best estimate.")
+	}
+	if len(res.Moves) <= 3 {
+		return text
+	}
+	if last := len(res.Eigenvalues) - 1; !sloppiestKnown(res) {
+		text = append(text, fmt.Sprintf("The sloppiest direction is not resolved. These runs follow the last of the %d unresolved ones (%s), and another seed may put another last. "+
+			"What they change says nothing of whether its parameters can be fixed; --reduce tests that.", last+1-res.Resolved, combination(res.Parameters, res.Eigenvectors[last])))
+	}
+	if left := regimeLeft(res.Moves); left != "" {
+		text = append(text, strings.TrimSpace(left))
+	}
+	return text
+}
+
+// regimeLeft is a sentence, after a space, if a move along the sloppiest direction meets a new regime.
+func regimeLeft(moves []sloppy.Move) string {
+	for _, run := range slices.Concat(moves[3].Runs, moves[4].Runs) {
+		if !slices.ContainsFunc(moves[0].Runs, func(here model.Record) bool { return here.Regime == run.Regime }) {
+			return " Sloppy means a small slope here: a whole unit along that direction still reaches another regime."
+		}
+	}
+	return ""
+}
+
+func eitherWay(moves []sloppy.Move, output string) string {
+	return moveReading(moves[0], output) + " and " + moveReading(moves[1], output)
 }
 
 func moveName(m sloppy.Move) string {

@@ -10,7 +10,11 @@ import (
 // addPathChecks says how far the path Hessian can be trusted.
 func (p *Page) addPathChecks(res *sloppy.Result) {
 	checks := res.Path
-	if res.Eigenvalues[0] > 0 {
+	switch {
+	case res.Eigenvalues[0] <= 0:
+	case res.Setup.Steps-res.Setup.BurnIn < sloppy.TimeBlocks:
+		p.Answer = append(p.Answer, "The runs are too short to tell whether the eigenvalues have converged. Raise --steps.")
+	default:
 		p.addConvergence(checks)
 	}
 	noisy := 0

@@ -30,6 +30,9 @@ func Sloppy(d model.Description, res *sloppy.Result) Page {
 	if res.Behaviour != nil {
 		page.addBehaviourChecks(d, res)
 	}
+	if res.Path != nil {
+		page.addJumps(res.Path.Jumps, "The path loss takes its differences across each jump, so the jumps are part of the eigenvalues and directions.")
+	}
 	if res.Reduction != nil {
 		page.addReduction(res)
 	}
@@ -44,15 +47,16 @@ func Sloppy(d model.Description, res *sloppy.Result) Page {
 
 func spectrumAnswer(res *sloppy.Result) []string {
 	if res.Eigenvalues[0] <= 0 {
-		if res.Behaviour != nil && len(res.Behaviour.Jumps) > 0 {
-			return []string{"Apart from jumps, no parameter that was varied has a measurable effect at this point."}
-		}
-		return []string{"No parameter that was varied has a measurable effect on " + words.List(res.Setup.Outputs) + " at this point."}
+		return []string{flatAnswer(res)}
 	}
 	stiffest := combination(res.Parameters, res.Eigenvectors[0])
 	value := "λ₁ = " + words.Number(res.Eigenvalues[0])
 	if res.Low != nil {
 		value += fmt.Sprintf(", 95%% interval %s to %s", words.Number(res.Low[0]), words.Number(res.High[0]))
+	}
+	if res.Path != nil && res.Path.LedByJumps {
+		return []string{fmt.Sprintf("The stiffest direction is not resolved: %s (%s) measures a jump beside this point, not a slope, so λ₁ depends on --delta. "+
+			"The behaviour loss, or a smaller --delta, gives the slopes on this side of it.", stiffest, value)}
 	}
 	if res.Resolved == 0 {
 		return []string{fmt.Sprintf("The stiffest direction is not resolved; the best estimate is %s (%s). %s", stiffest, value, whatWouldHelp(res))}
@@ -70,6 +74,20 @@ func spectrumAnswer(res *sloppy.Result) []string {
 	}
 	return append(answer, fmt.Sprintf("%s, spanning %s decades. The second is %s (λ₂/λ₁ = %s).", count,
 		words.Digits(-math.Log10(res.Relative[res.Resolved-1]), 2), combination(res.Parameters, res.Eigenvectors[1]), words.Digits(res.Relative[1], 2)))
+}
+
+// flatAnswer is for a largest eigenvalue of 0, which in a noisy model may hide an effect.
+func flatAnswer(res *sloppy.Result) string {
+	checks := res.Behaviour
+	switch {
+	case checks != nil && res.High == nil:
+		return "The stiffest direction is not resolved. " + whatWouldHelp(res)
+	case checks != nil && res.High[0] > sloppy.FlatEigenvalue:
+		return fmt.Sprintf("The stiffest direction is not resolved: no effect stands clear of the noise (λ₁ has a 95%% interval of 0 to %s). %s", words.Number(res.High[0]), whatWouldHelp(res))
+	case checks != nil && len(checks.Jumps) > 0:
+		return "Apart from jumps, no parameter that was varied has a measurable effect at this point."
+	}
+	return "No parameter that was varied has a measurable effect on " + words.List(res.Setup.Outputs) + " at this point."
 }
 
 // coordinates says what a unit of distance means.

@@ -53,7 +53,7 @@ func spectrumFigure(s sloppy.Spectrum) Figure {
 	intervals := Layer{Mark: Segment}
 	f := Figure{
 		Title:   "Spectrum",
-		Caption: "Each eigenvalue over the largest. A move of about 1/√λ along a direction goes unnoticed.",
+		Caption: "Each eigenvalue over the largest. A move of 1/√λ along a direction changes the output by about its own size, if the slope holds that far.",
 		X:       Axis{Label: "direction", Names: ranks(len(s.Eigenvalues))},
 		Y:       Axis{Label: "λ / λ₁", Log: true},
 	}

@@ -64,7 +64,7 @@ type BehaviourChecks struct {
 // until the leading direction is resolved or the budget ends.
 func Behaviour(ctx context.Context, r *runner.Runner, setup model.Setup, sp space.Space, settings BehaviourSettings) (*Result, error) {
 	settings.Step = cmp.Or(settings.Step, DefaultStep)
-	if err := cmp.Or(r.Describe().Check(setup), checkStep(settings.Step)); err != nil {
+	if err := cmp.Or(r.Describe().Check(setup), checkStep(settings.Step), checkInside(sp, setup.Values)); err != nil {
 		return nil, err
 	}
 	s := newSurvey(r, setup, sp, settings.Step)
@@ -169,7 +169,7 @@ func (s *survey) estimate(step float64, looks []int) (*Result, error) {
 	switch {
 	case res.Resolved > 0:
 		checks.Stopped = StopResolved
-	case res.High[0] < square(roundingSlope):
+	case res.High[0] < FlatEigenvalue:
 		checks.Stopped = StopFlat
 	case v.hopeless:
 		checks.Stopped = StopStep

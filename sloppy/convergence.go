@@ -29,14 +29,14 @@ func (res *Result) addConvergence(seeds []seedHessian, axes []int) {
 		if err != nil {
 			return // cannot be: part of a finite sum of squares is finite
 		}
-		c.Steps = append(c.Steps, res.Setup.BurnIn+blocksIn*kept/timeBlocks)
+		c.Steps = append(c.Steps, res.Setup.BurnIn+blocksIn*kept/TimeBlocks)
 		c.Eigenvalues = append(c.Eigenvalues, s.Eigenvalues[:min(len(axes), leadingChecked)])
 	}
 	for _, last := range []int{8, 6, 4, 2, 1} {
 		try(&res.Path.Length, 0, last, last)
 	}
 	for _, first := range []int{0, 1, 2, 4} {
-		try(&res.Path.BurnIn, first, timeBlocks, first)
+		try(&res.Path.BurnIn, first, TimeBlocks, first)
 	}
 	for _, c := range []*Convergence{&res.Path.Length, &res.Path.BurnIn} {
 		used := c.Eigenvalues[0]
@@ -47,6 +47,6 @@ func (res *Result) addConvergence(seeds []seedHessian, axes []int) {
 				}
 			}
 		}
-		c.Converged = c.Change <= ConvergenceTolerance && kept >= timeBlocks
+		c.Converged = c.Change <= ConvergenceTolerance && kept >= TimeBlocks
 	}
 }

@@ -11,6 +11,8 @@ const (
 	// roundingSlope is the relative change per unit of distance below which
 	// rounding in the model's own arithmetic may be all there is.
 	roundingSlope = 1e-10
+	// FlatEigenvalue is the eigenvalue of that slope. A smaller one counts as 0.
+	FlatEigenvalue = roundingSlope * roundingSlope
 	// truncationSafety allows for the error of a finite difference being itself an estimate.
 	truncationSafety = 1.5
 )
@@ -60,7 +62,7 @@ func (c crossed) spectrum(names []string) (Spectrum, error) {
 	s, err := NewSpectrum(names, h)
 	s.Resolved = 0
 	for k, value := range s.Eigenvalues {
-		if value < square(roundingSlope) {
+		if value < FlatEigenvalue {
 			s.Eigenvalues[k], s.Relative[k] = 0, 0
 		}
 	}

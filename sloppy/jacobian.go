@@ -7,23 +7,24 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-// timeBlocks is how many stretches a run is cut into, to see whether the Hessian
+// TimeBlocks is how many stretches a run is cut into, to see whether the Hessian
 // depends on the run's length or its burn-in.
-const timeBlocks = 8
+const TimeBlocks = 8
 
 // side is the paths on one side of a finite difference.
 type side struct {
-	offset float64
-	paths  [][]float64
+	probe
+	paths [][]float64
 }
 
 // seedHessian is what one seed contributes.
 type seedHessian struct {
-	blocks   [timeBlocks]*mat.SymDense // Σ JᵢJⱼ over each stretch of time
-	samples  [timeBlocks]int
-	missing  []bool    // by axis: no run on either side could be used
-	noise    []float64 // by axis: the part of the diagonal that is not a smooth response
-	oneSided int       // differences that lost a side to a failed run
+	blocks    [TimeBlocks]*mat.SymDense // Σ JᵢJⱼ over each stretch of time
+	samples   [TimeBlocks]int
+	missing   []bool    // by axis: no run on either side could be used
+	noise     []float64 // by axis: the part of the diagonal that is not a smooth response
+	oneSided  int       // differences that lost a side to a failed run
+	crossings []crossing
 }
 
 // jacobian builds one seed's derivatives, one axis at a time.
@@ -55,7 +56,7 @@ func (j *jacobian) differentiate(axis int, sides []side, asked int) {
 	central := len(sides) == 2
 	if !central {
 		j.seed.oneSided += asked - 1
-		sides = append(sides, side{0, j.base.paths})
+		sides = append(sides, side{paths: j.base.paths})
 	}
 	a, b := sides[0], sides[1]
 	j.steps = min(j.steps, len(a.paths[0]), len(b.paths[0]))
@@ -90,8 +91,8 @@ func (j *jacobian) scatter(a, b side, k int) float64 {
 // finish multiplies out the rows.
 func (j *jacobian) finish() seedHessian {
 	all := j.rows.RawMatrix()
-	for b := range timeBlocks {
-		from, to := b*j.steps/timeBlocks*len(j.outputs), (b+1)*j.steps/timeBlocks*len(j.outputs)
+	for b := range TimeBlocks {
+		from, to := b*j.steps/TimeBlocks*len(j.outputs), (b+1)*j.steps/TimeBlocks*len(j.outputs)
 		j.seed.blocks[b], j.seed.samples[b] = mat.NewSymDense(all.Rows, nil), to-from
 		if to > from {
 			var stretch mat.Dense

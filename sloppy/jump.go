@@ -22,8 +22,8 @@ const (
 	outlierFactor = 10
 )
 
-// Jump is a change beside the point that no slope describes. Slopes along its
-// parameter come from the other side.
+// Jump is a change beside the point that no slope describes. With the behaviour
+// loss, slopes along its parameter come from the other side.
 type Jump struct {
 	Parameter string  `json:"parameter"`
 	From      float64 `json:"from"`  // the parameter's value just before it, seen from the point

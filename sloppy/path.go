@@ -27,6 +27,10 @@ type PathChecks struct {
 	// Noise is the part of each eigenvalue that comes from runs drifting apart
 	// whatever the parameters did.
 	Noise []float64 `json:"noise"`
+	// Jumps are the abrupt changes that differences span. LedByJumps means that
+	// the largest eigenvalue measures them, and not a slope.
+	Jumps      []Jump `json:"jumps"`
+	LedByJumps bool   `json:"led_by_jumps"`
 	// OneSided counts the differences taken from the centre because the run on
 	// one side did not end well.
 	OneSided int         `json:"one_sided"`
@@ -58,7 +62,7 @@ func PathCost(d model.Description, setup model.Setup, sp space.Space) int {
 // Hessian differentiates the loss along the axes of sp, with the same seed on
 // both sides of each difference.
 func (ref *Reference) Hessian(ctx context.Context, sp space.Space) (*Result, error) {
-	if err := checkHeld(ref.setup, len(sp.Axes)); err != nil {
+	if err := cmp.Or(checkHeld(ref.setup, len(sp.Axes)), checkInside(sp, ref.setup.Values)); err != nil {
 		return nil, err
 	}
 	probes := stencil(sp, ref.setup.Values, ref.settings.Step)
@@ -87,7 +91,7 @@ func (ref *Reference) Hessian(ctx context.Context, sp space.Space) (*Result, err
 		res.Path.OneSided += all[i].oneSided
 	}
 	res.Seeds = len(seeds)
-	samples := samplesOver(seeds, axes, 0, timeBlocks)
+	samples := samplesOver(seeds, axes, 0, TimeBlocks)
 	if res.Spectrum, err = NewSpectrum(space.Space{Axes: res.Axes}.Names(), meanOf(samples)); err != nil {
 		return nil, err
 	}
@@ -95,6 +99,7 @@ func (ref *Reference) Hessian(ctx context.Context, sp space.Space) (*Result, err
 		res.addSamplingError(samples)
 	}
 	res.addNoise(seeds, axes)
+	res.addCrossings(seeds, axes)
 	res.addConvergence(seeds, axes)
 	return res, nil
 }
@@ -110,17 +115,18 @@ func (ref *Reference) differentiate(ctx context.Context, axes int, probes []prob
 	j := jacobian{outputs: ref.outputs, rows: mat.NewDense(axes, len(ref.outputs)*(ref.setup.Steps-ref.setup.BurnIn), nil)}
 	var seeds []seedHessian
 	var sides []side
-	asked := 0
+	asked, scatter := 0, ref.usualScatter()
 	err := ref.each(ctx, reqs, func(i int, _ model.Run, paths [][]float64) {
 		at := i % len(probes)
 		if at == 0 {
 			j.start(ref.seeds[i/len(probes)])
 		}
 		if asked++; paths != nil {
-			sides = append(sides, side{probes[at].offset, paths})
+			sides = append(sides, side{probes[at], paths})
 		}
 		last := at == len(probes)-1
 		if last || probes[at+1].axis != probes[at].axis {
+			j.seed.crossings = append(j.seed.crossings, ref.crossings(j.base, sides, scatter)...)
 			j.differentiate(probes[at].axis, sides, asked)
 			sides, asked = nil, 0
 		}

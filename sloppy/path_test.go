@@ -177,3 +177,24 @@ func TestPathIsTheSameForAnyJobs(t *testing.T) {
 		t.Errorf("one job: %+v\nseven: %+v", one, many)
 	}
 }
+
+func TestPathNamesAJumpAndKeepsItsNumbers(t *testing.T) {
+	stepped := func(jump float64) model.Func {
+		return reshuffled(ab, 100, func(p []float64, z float64) float64 {
+			y := 1 + 3*math.Log(p[1]/3) + 0.02*z
+			if p[0] > 2.1 {
+				y += jump
+			}
+			return y
+		})
+	}
+	res := mustPath(t, stepped(20), 6, sloppy.PathSettings{})
+	near(t, "λ₁", res.Eigenvalues[0], 100*100+9, 100)
+	jumps := res.Path.Jumps
+	if res.Resolved != 0 || !res.Path.LedByJumps || len(jumps) != 1 || jumps[0].Parameter != "a" || jumps[0].Runs != 6 || jumps[0].To < 2.1 {
+		t.Errorf("resolved %d: %+v", res.Resolved, res.Path)
+	}
+	if res := mustPath(t, stepped(0), 6, sloppy.PathSettings{}); res.Resolved != 1 || res.Path.Jumps != nil {
+		t.Errorf("without a jump, resolved %d: %+v", res.Resolved, res.Path)
+	}
+}

@@ -125,7 +125,7 @@ func (s PathSettings) check() error {
 }
 
 func checkHeld(setup model.Setup, parameters int) error {
-	held := (setup.Seeds+parameters)*len(setup.Outputs)*setup.Steps + (timeBlocks+2)*setup.Seeds*parameters*parameters
+	held := (setup.Seeds+parameters)*len(setup.Outputs)*setup.Steps + (TimeBlocks+2)*setup.Seeds*parameters*parameters
 	if held > maxHeld {
 		return fmt.Errorf("this Hessian would hold %d numbers, and the limit is %d; use fewer seeds, steps, outputs or parameters", held, maxHeld)
 	}

@@ -1,6 +1,7 @@
 package sloppy
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/brink/brink/space"
@@ -11,6 +12,17 @@ type probe struct {
 	axis   int
 	values []float64
 	offset float64 // from the centre, in the axis's coordinate
+}
+
+// checkInside refuses a point outside the space, where both sides of a difference
+// would land on the same bound.
+func checkInside(sp space.Space, values []float64) error {
+	for _, a := range sp.Axes {
+		if v := values[a.Index]; v < a.Min || v > a.Max {
+			return fmt.Errorf("parameter %q is %v, outside its range %v:%v, and stiff directions are found at one point; set a value in the range, or widen it", a.Name, v, a.Min, a.Max)
+		}
+	}
+	return nil
 }
 
 // stencil lists the points a step h either side of values along each axis, in

@@ -213,14 +213,6 @@ func onlyWith(cmd *cobra.Command, active bool, mode string, names ...string) err
 	return nil
 }
 
-// checkBudget refuses a --budget that allows no runs.
-func checkBudget(cmd *cobra.Command, budget int) error {
-	if cmd.Flags().Changed("budget") && budget < 1 {
-		return fmt.Errorf("--budget is %d; it is a number of runs, so at least 1", budget)
-	}
-	return nil
-}
-
 // oneModel is the argument check of a command that takes a MODEL.
 func oneModel(cmd *cobra.Command, args []string) error {
 	if len(args) != 1 {

@@ -37,7 +37,7 @@ func mapCommand() *cobra.Command {
 			if own.axes = trimmed(own.axes); len(own.axes) != 2 || own.axes[0] == own.axes[1] {
 				return errors.New("a map needs two different axes, as in --axes theta,rho_star; v1,v2 are the two stiffest directions")
 			}
-			if err := checkBudget(cmd, own.settings.Budget); err != nil {
+			if err := positive(cmd, "budget", "within"); err != nil {
 				return err
 			}
 			return flags.analyse(cmd, args[0], func(ctx context.Context, s *session) (findings, error) {

@@ -103,7 +103,7 @@ func (f *sloppyFlags) check(cmd *cobra.Command) error {
 		return fmt.Errorf("--tolerance is %v; it must be above 0 and below 1", f.tolerance)
 	}
 	return cmp.Or(
-		checkBudget(cmd, f.budget),
+		positive(cmd, "budget", "delta", "within"),
 		onlyWith(cmd, f.loss == sloppy.PathLoss, "--loss path", "log-transform"),
 		onlyWith(cmd, f.loss == sloppy.BehaviourLoss, "--loss behaviour", "budget", "reduce"),
 		onlyWith(cmd, f.loss == sloppy.ExactLoss, "the exact loss", "unscaled"),
