@@ -50,20 +50,13 @@ func (t *Table) Sweep(opts SweepOptions) (*Sweep, error) {
 		return nil, err
 	}
 	parameters, outputs := given[:len(opts.Parameters):len(opts.Parameters)], given[len(opts.Parameters):]
-	keys, err := t.runColumns(opts.Run)
+	runs, err := t.findRuns(opts, parameters, given)
 	if err != nil {
 		return nil, err
 	}
-	clock, err := t.timeColumn(opts.Time, slices.Concat(given, keys))
-	if err != nil {
-		return nil, err
-	}
+	groups, clock := runs.groups, runs.clock
 	s := &Sweep{Fixed: map[string]float64{}}
-	groups, times, err := t.sweepRows(slices.Concat(keys, parameters), len(keys) > 0, clock)
-	if err != nil {
-		return nil, err
-	}
-	reserved := slices.Concat(given, keys, t.named(seedNames...), []*Column{clock})
+	reserved := slices.Concat(given, runs.keys, t.named(seedNames...), []*Column{clock})
 	settings, measures, err := t.sortColumns(groups, reserved, len(parameters) > 0)
 	if err != nil {
 		return nil, err
@@ -81,27 +74,11 @@ func (t *Table) Sweep(opts SweepOptions) (*Sweep, error) {
 	if clock != nil {
 		s.Time = clock.Name
 	}
-	s.startRuns(t, groups, times)
+	s.startRuns(t, groups, runs.times)
 	if err := s.addParameters(t, groups, parameters); err != nil {
 		return nil, err
 	}
 	return s, s.addOutputs(t, groups, outputs, len(opts.Outputs) > 0)
-}
-
-func (t *Table) sweepRows(keys []*Column, labelled bool, clock *Column) (groups [][]int, times []float64, err error) {
-	switch {
-	case clock != nil:
-		if times, _, err = t.times(clock, ""); err == nil {
-			groups, err = t.group(keys, times, clock.Name)
-		}
-	case labelled && slices.Contains(runNames, simplified(keys[0].Name)):
-		groups, err = t.group(keys, nil, "")
-	default: // a row is a run
-		for row := range t.Rows {
-			groups = append(groups, []int{row})
-		}
-	}
-	return groups, times, err
 }
 
 // sortColumns tells the settings of runs from what was measured in them.
@@ -109,18 +86,16 @@ func (t *Table) sortColumns(groups [][]int, reserved []*Column, parametersKnown 
 	step := slices.IndexFunc(t.Columns, func(c Column) bool { return c.Name == timeNames[0] })
 	oneRowEach := len(groups) == t.Rows
 	if oneRowEach && step < 0 && !parametersKnown {
-		return nil, nil, t.errorf(0, "each row is a run of its own, so parameters cannot be told from outputs; name the parameters among %s", words.List(t.Names()))
+		return nil, nil, t.errorf(0, "each row is a run of its own, so parameters cannot be told from outputs; "+
+			"name the parameters with --vary, or give --time-column if rows are steps. The columns are %s", words.List(t.Names()))
 	}
 	for i := range t.Columns {
 		c := &t.Columns[i]
-		changes := func(rows []int) bool {
-			return !isConstant(slices.DeleteFunc(gather(c.Values, rows), math.IsNaN))
-		}
 		switch {
 		case slices.Contains(reserved, c) || c.Kind == Empty || t.isRowLabel(i):
 		case c.Kind != Text && c.unread != nil:
 			measures = append(measures, c) // whose fault is reported unless outputs are named
-		case step >= 0 && i < step, step < 0 && !oneRowEach && !slices.ContainsFunc(groups, changes):
+		case step >= 0 && i < step, step < 0 && !oneRowEach && !changesWithin(c, groups):
 			settings = append(settings, c)
 		default:
 			measures = append(measures, c)
@@ -193,7 +168,7 @@ func (s *Sweep) addParameters(t *Table, groups [][]int, columns []*Column) error
 		}
 		switch gap := slices.IndexFunc(c.Values, math.IsNaN); {
 		case gap >= 0:
-			return t.errorf(t.Line(gap), "the run has no value of the parameter %q; fill it in, or name the parameters", c.Name)
+			return t.errorf(t.Line(gap), "the run has no value of the parameter %q; fill it in, or name the parameters with --vary", c.Name)
 		case c.Kind == Text && len(c.Levels) > maxLevels:
 			s.Notes = append(s.Notes, fmt.Sprintf("Column %q holds %d different words, and is left out.", c.Name, len(c.Levels)))
 		case c.Kind == Text:
@@ -225,7 +200,7 @@ func (s *Sweep) addOutputs(t *Table, groups [][]int, columns []*Column, named bo
 		}
 	}
 	if len(s.Outputs) == 0 {
-		return t.errorf(0, "no column of numbers changes within a run; name the outputs")
+		return t.errorf(0, "no column of numbers changes within a run; name the outputs with --outputs")
 	}
 	return nil
 }
