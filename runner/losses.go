@@ -2,6 +2,8 @@ package runner
 
 import (
 	"cmp"
+	"fmt"
+	"hash/fnv"
 	"maps"
 	"math"
 	"slices"
@@ -93,12 +95,23 @@ func (l *losses) add(req model.Request, run model.Run) {
 	for i, v := range req.Values {
 		g.low[i], g.high[i] = min(g.low[i], v), max(g.high[i], v)
 	}
-	g.examples.offer(hash, maxExamples, func() lostRun {
+	g.examples.offer(hash^endingHash(run), maxExamples, func() lostRun {
 		return lostRun{
 			model.Request{Values: slices.Clone(req.Values), Seed: req.Seed},
 			model.Run{Outcome: run.Outcome, Detail: run.Detail, Steps: run.Steps, Failure: run.Failure},
 		}
 	})
+}
+
+// endingHash tells apart runs that share their values and seed, as bursts from
+// different states do. Otherwise the first to end would be the example.
+func endingHash(run model.Run) uint64 {
+	hash := fnv.New64a()
+	fmt.Fprint(hash, run.Steps, run.Detail)
+	if run.Failure != nil {
+		fmt.Fprint(hash, run.Failure.Replay)
+	}
+	return hash.Sum64()
 }
 
 func (l *losses) group(outcome model.Outcome, values []float64) *lostGroup {

@@ -46,6 +46,7 @@ type Runner struct {
 
 	trust  trust
 	losses losses
+	seeds  seedWatch
 }
 
 // New returns a runner for m.
@@ -120,6 +121,9 @@ func (r *Runner) Timed(ctx context.Context, req model.Request) (model.Run, time.
 
 func (r *Runner) count(req model.Request, run model.Run) {
 	r.losses.add(req, run)
+	if r.description.External && !r.description.Deterministic {
+		r.seeds.add(req, run)
+	}
 	r.done.Add(1)
 	if r.opts.Progress != nil && r.progressMu.TryLock() {
 		defer r.progressMu.Unlock()

@@ -200,3 +200,43 @@ func BenchmarkOverhead(b *testing.B) {
 		}
 	}
 }
+
+func TestSeedIgnored(t *testing.T) {
+	for name, c := range map[string]struct {
+		last func(req model.Request) float64
+		want bool
+	}{
+		"no seed":         {func(req model.Request) float64 { return req.Values[0] + 1 }, true},
+		"noise somewhere": {func(req model.Request) float64 { return 1 + req.Values[0]*float64(req.Seed) }, false},
+		"at rest":         {func(model.Request) float64 { return 0 }, false},
+	} {
+		r := New(giving(func(req model.Request) model.Run {
+			return model.Run{Outcome: model.OK, Steps: 2, Series: [][]float64{{0, c.last(req)}}}
+		}), Options{Jobs: 2})
+		reqs := requests(6)
+		for i := range reqs {
+			reqs[i].Values = []float64{float64(i / 3), 0}
+		}
+		if _, err := r.All(t.Context(), reqs); err != nil || r.SeedIgnored() != c.want {
+			t.Errorf("%s: got %v, %v", name, r.SeedIgnored(), err)
+		}
+	}
+}
+
+func TestExamplesOfLossesIgnoreOrder(t *testing.T) {
+	var found [2][]Loss
+	for i, starts := range []string{"ab", "ba"} {
+		r := New(giving(func(req model.Request) model.Run { return model.Run{Outcome: model.Crash, Detail: string(req.Start)} }), Options{})
+		for _, start := range []byte(starts) {
+			req := requests(1)[0]
+			req.Start = []byte{start}
+			if _, err := r.Run(t.Context(), req); err != nil {
+				t.Fatal(err)
+			}
+		}
+		found[i] = r.Losses()
+	}
+	if !reflect.DeepEqual(found[0], found[1]) {
+		t.Errorf("got %+v", found)
+	}
+}

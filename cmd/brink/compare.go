@@ -43,11 +43,14 @@ func compareSloppy(cmd *cobra.Command, flags analysisFlags, own sloppyFlags, nam
 			if own.where, err = flags.shared.where(own.where, s.Description); err != nil {
 				return err
 			}
-			found, res, err := own.find(ctx, cmd, s)
+			var res *sloppy.Result
+			found, err := s.find(ctx, cmd, func(ctx context.Context, s *session) (found findings, err error) {
+				found, res, err = own.find(ctx, cmd, s)
+				return found, err
+			})
 			if err != nil {
 				return err
 			}
-			s.addCaveats(&found)
 			settings := result.Settings{Parameters: s.Named(res.Setup.Values), Setup: res.Setup}
 			body.Models = append(body.Models, compared{result.Model{Name: s.Name, Version: s.Version}, settings, res})
 			shown = append(shown, report.Compared{Name: s.Name, Result: res, Page: found.page})

@@ -66,9 +66,7 @@ func (f *analysisFlags) analyse(cmd *cobra.Command, name string, analysis func(c
 	var d model.Description
 	err = f.withModel(cmd, name, func(ctx context.Context, s *session) (err error) {
 		d = s.Description
-		if found, err = analysis(ctx, s); err == nil {
-			s.addCaveats(&found)
-		}
+		found, err = s.find(ctx, cmd, analysis)
 		return err
 	})
 	if err != nil {
@@ -113,14 +111,4 @@ func (f *analysisFlags) withModel(cmd *cobra.Command, name string, use func(cont
 	defer closeStore(cmd, runs, s.runner)
 	defer bar.close()
 	return use(cmd.Context(), s)
-}
-
-// addCaveats adds what the runner saw, so that every analysis reports it alike.
-func (s *session) addCaveats(found *findings) {
-	found.page.Notes = append(found.page.Notes, s.Notes...)
-	found.page.AddLosses(s.Description, s.setup.Values, s.runner.Losses(), s.runner.Done())
-	if s.runner.StoreUse().Unrepeatable {
-		found.page.Notes = append(found.page.Notes, "The model gave two different runs for the same seed. So these numbers will not repeat exactly, "+
-			"runs that share a seed are as noisy as any others, and stored runs are not reused. Draw all of its randomness from the seed.")
-	}
 }

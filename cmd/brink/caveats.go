@@ -1,0 +1,47 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+)
+
+// measuresNoise lists the analyses whose intervals come from the scatter of seeds. If
+// there is none, they are made again, by their methods for a deterministic model.
+var measuresNoise = []string{"sloppy", "escape", "tip", "learn"}
+
+const seedIgnored = "Every seed gave the same run, so no interval here allows for noise. If the simulator draws random numbers, this is one draw " +
+	"and not to be relied on: pass it {seed}, and seed every generator with that. If it draws none, write deterministic = true under [model]."
+
+// find calls the analysis, and adds what the runs have shown of the model itself.
+func (s *session) find(ctx context.Context, cmd *cobra.Command, analysis func(context.Context, *session) (findings, error)) (findings, error) {
+	found, err := analysis(ctx, s)
+	unseeded := s.runner.SeedIgnored() && cmd.Name() != "check" // which has a finding for it
+	if unseeded && err == nil && slices.Contains(measuresNoise, cmd.Name()) {
+		s.Deterministic = true
+		s.runner.TakeAsDeterministic()
+		if found, err = analysis(ctx, s); err != nil {
+			err = fmt.Errorf("%w\n%s", err, seedIgnored)
+		}
+	}
+	if err != nil {
+		return found, err
+	}
+	if unseeded {
+		found.page.Answer = append(found.page.Answer, seedIgnored)
+	}
+	s.addCaveats(&found)
+	return found, nil
+}
+
+// addCaveats adds what the runner saw, so that every analysis reports it alike.
+func (s *session) addCaveats(found *findings) {
+	found.page.Notes = append(found.page.Notes, s.Notes...)
+	found.page.AddLosses(s.Description, s.setup.Values, s.runner.Losses(), s.runner.Done())
+	if s.runner.StoreUse().Unrepeatable {
+		found.page.Notes = append(found.page.Notes, "The model gave two different runs for the same seed. So these numbers will not repeat exactly, "+
+			"runs that share a seed are as noisy as any others, and stored runs are not reused. Draw all of its randomness from the seed.")
+	}
+}

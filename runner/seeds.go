@@ -1,0 +1,61 @@
+package runner
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/brink/brink/model"
+)
+
+// seedWatch compares runs that differ only in their seed. Its verdict does not
+// depend on the order in which they end.
+type seedWatch struct {
+	differed atomic.Bool // which settles it, so a model with noise pays for a few runs only
+
+	mu      sync.Mutex
+	first   map[[sha256.Size]byte]seeded // by all else in the request
+	matched bool
+}
+
+type seeded struct {
+	seed uint64
+	run  model.Run
+}
+
+func (w *seedWatch) add(req model.Request, run model.Run) {
+	if w.differed.Load() || run.Mean == nil {
+		return
+	}
+	point := sha256.Sum256(fmt.Appendf(nil, "%v %d %d %d %q %v %v %x",
+		req.Values, req.Structure, req.Steps, req.BurnIn, req.Outputs, req.Stop, req.Lift, sha256.Sum256(req.Start)))
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	switch earlier, seen := w.first[point]; {
+	case w.differed.Load():
+	case !seen:
+		if w.first == nil {
+			w.first = map[[sha256.Size]byte]seeded{}
+		}
+		w.first[point] = seeded{req.Seed, model.Run{Outcome: run.Outcome, Steps: run.Steps, Mean: slices.Clone(run.Mean), SD: slices.Clone(run.SD)}}
+	case !sameSummary(earlier.run, run):
+		w.differed.Store(true)
+		w.first = nil
+	case earlier.seed != req.Seed && slices.Max(run.SD) > 0: // a model with noise may come to rest too
+		w.matched = true
+	}
+}
+
+// SeedIgnored reports whether an external model that is not declared deterministic
+// gave one and the same run wherever it was given several seeds.
+func (r *Runner) SeedIgnored() bool {
+	r.seeds.mu.Lock()
+	defer r.seeds.mu.Unlock()
+	return r.seeds.matched && !r.seeds.differed.Load()
+}
+
+// TakeAsDeterministic makes the description say that the seed has no effect. Call
+// it when no run is under way.
+func (r *Runner) TakeAsDeterministic() { r.description.Deterministic = true }
