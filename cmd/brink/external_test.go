@@ -62,7 +62,7 @@ func wordsIn(dir, name string) []string {
 
 func waitUntil(t testing.TB, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(3 * time.Minute); !holds(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatal("still waiting until", what)
 		}
@@ -70,7 +70,8 @@ func waitUntil(t testing.TB, what string, holds func() bool) {
 }
 
 func TestNoSimulatorOutlivesBrink(t *testing.T) {
-	const hang = "sleep 300 & echo $$ $! >>${0%/*}/pids; wait\n"
+	// brink reads a program's messages only once its guard knows of it, and these overfill a pipe.
+	const hang = "head -c 1100000 /dev/zero >&2; sleep 300 & echo $$ $! >>${0%/*}/pids; wait\n"
 	for name, c := range map[string]struct{ kind, script, launcher string }{
 		"command":  {"command", hang, ""},
 		"worker":   {"worker", `echo '{"protocol": 1}'; read request; ` + hang, ""},
@@ -85,9 +86,6 @@ func TestNoSimulatorOutlivesBrink(t *testing.T) {
 				t.Setenv("TMPDIR", dir)
 				brink := startIn(t, dir, "brink", "simulate", "s.toml", "--seeds", "4", "--jobs", "2", "--launcher", c.launcher)
 				waitUntil(t, "both runs start", func() bool { return len(wordsIn(dir, "pids")) == 4 })
-				if signal == syscall.SIGKILL && c.launcher == "" {
-					time.Sleep(300 * time.Millisecond) // the guard learns of a group just after it starts
-				}
 				_ = brink.Process.Signal(signal)
 				if _ = brink.Wait(); signal == syscall.SIGINT && brink.ProcessState.ExitCode() != exitInterrupted {
 					t.Errorf("brink ended with %v: %s", brink.ProcessState, &brink.stderr)

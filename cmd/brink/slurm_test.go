@@ -21,7 +21,8 @@ SlurmctldPort=%[3]d
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
 SlurmUser=%[2]s
 SlurmdUser=%[2]s
-AuthInfo=socket=%[1]s/munge.sock,cred_expire=10
+AuthInfo=socket=%[1]s/munge.sock
+MessageTimeout=60
 StateSaveLocation=%[1]s/state
 SlurmdSpoolDir=%[1]s/spool-%%n
 SlurmctldPidFile=%[1]s/controller.pid
@@ -98,10 +99,9 @@ func TestSlurmStudySurvivesACancelledWorker(t *testing.T) {
 if [ -n "$SLURM_JOB_ID" ]; then
 	echo $SLURMD_NODENAME >>nodes
 	echo $1 >>job$SLURM_JOB_ID
-	if [ $(wc -l <job$SLURM_JOB_ID) -eq 3 ]; then
-		echo $SLURM_JOB_ID >>waiting
-		until [ -e go ]; do sleep 0.2; done
-	fi
+	made=$(wc -l <job$SLURM_JOB_ID)
+	[ $made -eq 3 ] && echo $SLURM_JOB_ID >>waiting
+	until [ $made -lt 3 ] || [ -e go ]; do sleep 0.2; done
 fi
 echo x; seq $1 $(($1 + $2 - 1))`,
 	})
@@ -111,7 +111,8 @@ echo x; seq $1 $(($1 + $2 - 1))`,
 	// The third worker is still queued when work begins, and takes the cancelled one's node.
 	brink := startIn(t, dir, append(study, "cluster", "--launcher", "srun -p short", "--workers", "3")...)
 	waitUntil(t, "two workers are in mid-run", func() bool { return len(wordsIn(dir, "waiting")) == 2 })
-	startIn(t, dir, "scancel", wordsIn(dir, "waiting")[0]).output(t)
+	cancelled := wordsIn(dir, "waiting")[0]
+	startIn(t, dir, "scancel", cancelled).output(t)
 	waitUntil(t, "another worker is in mid-run", func() bool { return len(wordsIn(dir, "waiting")) == 3 })
 	jobs := func() int {
 		return len(bytes.Fields(startIn(t, dir, "squeue", "-h", "-t", "PD,R", "-o", "%i").output(t)))
@@ -120,8 +121,19 @@ echo x; seq $1 $(($1 + $2 - 1))`,
 	startIn(t, dir, "touch", "go").output(t)
 	brink.output(t)
 
-	if nodes := wordsIn(dir, "nodes"); !slices.Contains(nodes, "n1") || !slices.Contains(nodes, "n2") || len(nodes) != 21 {
-		t.Errorf("20 runs, one of them twice, were made on %v", nodes)
+	if nodes := wordsIn(dir, "nodes"); !slices.Contains(nodes, "n1") || !slices.Contains(nodes, "n2") {
+		t.Errorf("the runs were made on %v", nodes)
+	}
+	// Slurm may end the simulator before its worker, which then starts it again in vain.
+	finished := wordsIn(dir, "job"+cancelled)[:2]
+	logs, _ := filepath.Glob(filepath.Join(dir, "job*"))
+	for _, log := range logs {
+		if name := filepath.Base(log); name != "job"+cancelled {
+			finished = append(finished, wordsIn(dir, name)...)
+		}
+	}
+	if slices.Sort(finished); len(finished) != 20 || len(slices.Compact(slices.Clone(finished))) != 20 {
+		t.Errorf("each of 20 runs should be finished once, but the seeds were %v", finished)
 	}
 	for _, name := range []string{"series.csv", "runs.csv"} {
 		if local := wordsIn(dir, "local/"+name); len(local) == 0 || !slices.Equal(local, wordsIn(dir, "cluster/"+name)) {

@@ -67,9 +67,11 @@ func TestRunThatKillsEveryWorkerIsACrash(t *testing.T) {
 
 func TestSilentWorkerIsReplaced(t *testing.T) {
 	t.Parallel()
-	spec := faulty(t, `if mkdir $D/once 2>/dev/null; then sleep 300; fi; `+goodTable)
-	p := pool(t, spec.Dir, `exec "$@"`, 1)
-	p.Silence = 500 * time.Millisecond // shorter than the heartbeat
+	spec := faulty(t, `[ $FIRST ] && sleep 300; `+goodTable)
+	// The first relay sends no heartbeat in time. The others get one from their launcher, however slow they are.
+	p := pool(t, spec.Dir, `if mkdir $D/once 2>/dev/null; then export FIRST=1; else while sleep 0.05; do echo; done & fi
+exec "$@"`, 1)
+	p.Silence = time.Second
 	c := launch(t, p)
 	if got := run(t, c, at(c, 1)); got.Outcome != model.OK {
 		t.Errorf("got %+v", got)
