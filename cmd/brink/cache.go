@@ -13,6 +13,7 @@ import (
 
 	"github.com/brink/brink/internal/suggest"
 	"github.com/brink/brink/internal/words"
+	"github.com/brink/brink/model/external"
 	"github.com/brink/brink/result"
 	"github.com/brink/brink/store"
 )
@@ -94,7 +95,8 @@ func clearCache(cmd *cobra.Command, names []string) error {
 	}
 	if len(names) == 0 {
 		remembered, _ := fs.Glob(os.DirFS(dir), outputsFolder+"/*.outputs.json") // the pattern is valid
-		for _, name := range remembered {
+		requests, _ := fs.Glob(os.DirFS(dir), outputsFolder+"/*"+external.RequestEnding)
+		for _, name := range slices.Concat(remembered, requests) {
 			_ = os.Remove(filepath.Join(dir, name)) // one that stays is checked against the next run
 		}
 	}

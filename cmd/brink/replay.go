@@ -9,6 +9,7 @@ import (
 	"github.com/brink/brink/catalog"
 	"github.com/brink/brink/internal/words"
 	"github.com/brink/brink/model"
+	"github.com/brink/brink/model/external"
 	"github.com/brink/brink/runner"
 )
 
@@ -16,12 +17,16 @@ func replayCommand() *cobra.Command {
 	var flags setupFlags
 	var opts catalog.Options
 	var structure uint64
+	var request string
 	cmd := &cobra.Command{
 		Use:     "replay MODEL",
 		Short:   "Repeat one run, showing the simulator's own messages and keeping its scratch folder",
 		Example: "  brink replay study.toml --set rate=0.9 --seed 42",
 		Args:    oneModel,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := onlyWith(cmd, request == "", "a replay that has no --request", "set", "outputs", "steps", "burn-in", "seed", "structure-seed"); err != nil {
+				return err
+			}
 			opts.Trace, opts.CacheDir = cmd.ErrOrStderr(), new(storeFlags).outputsDir()
 			m, err := opts.Open(cmd.Context(), args[0])
 			if err != nil {
@@ -39,6 +44,11 @@ func replayCommand() *cobra.Command {
 			}
 			req := d.Request(setup, setup.Values, 0)
 			req.Seed, req.Structure = seed, structure
+			if request != "" {
+				if req, err = external.ReadRequest(d, request); err != nil {
+					return fmt.Errorf("--request: %w", err)
+				}
+			}
 			run, err := runner.New(m, runner.Options{}).Run(cmd.Context(), req)
 			if err != nil {
 				return err
@@ -54,6 +64,7 @@ func replayCommand() *cobra.Command {
 	cmd.Flags().Lookup("seed").Usage = "seed of the run"
 	cmd.Flags().Lookup("seeds").Hidden = true
 	cmd.Flags().Uint64Var(&structure, "structure-seed", 0, "seed of what stays fixed in the run (default: the seed)")
+	cmd.Flags().StringVar(&request, "request", "", "a whole request of the worker protocol, or its `FILE`, for a run that starts from a state")
 	encodingFlag(cmd.Flags(), &opts.Encoding)
 	return cmd
 }

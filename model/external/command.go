@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -28,6 +29,7 @@ type command struct {
 	files      map[string]template // by name in the scratch folder
 	links      []string            // entries of the study's folder that appear in the scratch folder
 	takesSteps bool
+	unused     []string // parameters without a placeholder
 	supervisor proc.Supervisor
 
 	printsStart          atomic.Bool // a table has begun with the starting state
@@ -37,9 +39,11 @@ type command struct {
 
 func newCommand(spec *Spec, s *sources) (*command, error) {
 	c := &command{spec: spec, files: map[string]template{}, args: []template{{s.args[0]}}}
+	c.unused = spec.Description.ParameterNames()
 	parse := func(text string) (template, error) {
 		t, err := parseTemplate(text, spec.Description.ParameterNames())
 		c.takesSteps = c.takesSteps || t.uses("steps")
+		c.unused = slices.DeleteFunc(c.unused, t.uses)
 		return t, err
 	}
 	for _, arg := range s.args[1:] {

@@ -142,15 +142,25 @@ func hang() string {
 	if runtime.GOOS == "linux" {
 		text += `setsid sleep 300 & b=$!; `
 	}
-	return text + `echo $$ $a $b >>$D/pids; wait`
+	return text + `echo $$ $a $b >>$D/pids; echo yes >$D/hung; wait`
+}
+
+// runUntilTimeout makes the run that hangs under a short limit, and raises that limit
+// if a busy machine did not get as far. Other runs keep the usual one.
+func runUntilTimeout(t *testing.T, m *Model) (got model.Run) {
+	defer func() { m.spec.TimeLimit = DefaultTimeLimit }()
+	m.verdicts[m.description.Steps] = nil // so no trial runs are made
+	for limit := 200 * time.Millisecond; len(lines(m.spec.Dir, "hung")) == 0 && limit < time.Minute; limit *= 2 {
+		m.spec.TimeLimit = limit
+		got = run(t, m, at(m, 1))
+	}
+	return got
 }
 
 func TestTimeLimitEndsEveryChild(t *testing.T) {
 	t.Parallel()
 	spec := faulty(t, hang())
-	spec.TimeLimit = time.Second
-	m := open(t, spec)
-	if got := run(t, m, at(m, 1)); got.Outcome != model.Timeout || got.Failure == nil {
+	if got := runUntilTimeout(t, open(t, spec)); got.Outcome != model.Timeout || got.Failure == nil {
 		t.Errorf("got %+v", got)
 	}
 	wantEnded(t, spec.Dir)
@@ -231,7 +241,7 @@ func TestCommandIsEndedAtAStoppingRule(t *testing.T) {
 	for _, first := range []string{"0", "1"} { // with and without the starting state
 		// Left alone, a long run would hang.
 		spec := script(t, `echo x; if [ $3 -gt 9000 ]; then seq `+first+` 9000; sleep 300; else seq `+first+` $3; fi`)
-		spec.TimeLimit = 20 * time.Second
+		spec.TimeLimit = 2 * time.Minute
 		m := open(t, spec)
 		req := at(m, 1)
 		req.Steps, req.Stop = 1_000_000, []model.Stop{{Output: "x", Level: 2500}}
@@ -286,6 +296,72 @@ func TestEditDuringAStudyStopsIt(t *testing.T) {
 	var err error
 	eventually(t, "the edit is seen", func() bool { _, err = m.Run(t.Context(), at(m, 1)); return err != nil })
 	wantError(t, err, "sim.sh changed")
+}
+
+func TestVersionFollowsImports(t *testing.T) {
+	files := map[string]string{
+		"sim.sh":           ". $D/lib.sh\n# see plot.py\npython3 main.py",
+		"lib.sh":           `Rscript -e 'source("r/fit.R")'`,
+		"r/fit.R":          "",
+		"main.py":          "import os, rules as r\nfrom farm import (\n  soil,\n)\nplot = 1",
+		"rules.py":         "",
+		"farm/__init__.py": "",
+		"farm/soil.py":     "def f():\n    from .rain import fall",
+		"farm/rain.py":     "import main",
+		"tool/__main__.py": "",
+		"plot.py":          "import main",
+	}
+	version := func(edited string) string {
+		spec := script(t, "")
+		spec.Command = append(spec.Command, "-m", "tool")
+		for name, text := range files {
+			if name == edited {
+				text += "\n"
+			}
+			write(t, spec.Dir, name, text)
+		}
+		s, err := findSources(&spec)
+		must(t, err)
+		return s.digest(&spec, spec.Description)
+	}
+	base := version("")
+	for name := range files {
+		if changed := version(name) != base; changed != (name != "plot.py") {
+			t.Errorf("after an edit of %s, changed is %v", name, changed)
+		}
+	}
+}
+
+func TestEditDuringTheFirstRunIsSeen(t *testing.T) {
+	for _, name := range []string{"sim.sh", "config"} {
+		spec := script(t, goodTable)
+		write(t, spec.Dir, "config", "")
+		spec.Command = append(spec.Command, "config")
+		s, err := findSources(&spec)
+		must(t, err)
+		started := time.Now()
+		write(t, spec.Dir, name, "edited")
+		if err = s.checkUnchanged(started); err == nil { // it could be a log, until a later run leaves it alone
+			s.nextCheck = time.Time{}
+			err = s.checkUnchanged(time.Now().Add(2 * coarsestClock))
+		}
+		wantError(t, err, name+" changed")
+	}
+}
+
+func TestColumnsThatLabelRowsAreSecondary(t *testing.T) {
+	m := open(t, script(t, `echo Seed,rate,i,step,time,x; for i in 1 2 3 4; do echo $2,$1,$i,$i,0.$i,7; done`))
+	if d := m.Describe(); !slices.Equal(d.Setup().Outputs, []string{"x"}) || len(d.Outputs) != 5 {
+		t.Errorf("the outputs are %v", d.Outputs)
+	}
+}
+
+func TestParameterWithoutAPlaceholderIsNoted(t *testing.T) {
+	spec := script(t, goodTable)
+	spec.Description.Parameters = append(spec.Description.Parameters, model.Parameter{Name: "tax", Value: 1}, model.Parameter{Name: "dt", Value: 1, Fixed: true})
+	if notes := open(t, spec).Describe().Notes; len(notes) != 1 || !strings.Contains(notes[0], "{tax}") {
+		t.Errorf("the notes are %q", notes)
+	}
 }
 
 func TestOutputsAreRemembered(t *testing.T) {

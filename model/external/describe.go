@@ -25,6 +25,7 @@ func (m *Model) describe(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		m.sources.noteLogs()
 		if err := adopt(d, g.Description); err != nil {
 			return err
 		}
@@ -35,6 +36,11 @@ func (m *Model) describe(ctx context.Context) error {
 	d.Version = m.sources.digest(&m.spec, *d)
 
 	c, isCommand := m.simulator.(*command)
+	for _, p := range d.Parameters {
+		if isCommand && !p.Fixed && slices.Contains(c.unused, p.Name) {
+			d.Notes = append(d.Notes, fmt.Sprintf("%s never reaches the simulator, since neither the command nor a template holds {%[1]s}.", p.Name))
+		}
+	}
 	ownLength := isCommand && !c.takesSteps && d.Steps == 0
 	d.Steps = cmp.Or(d.Steps, DefaultSteps)
 	if len(d.Outputs) == 0 {

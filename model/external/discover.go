@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/go-json-experiment/json"
@@ -81,11 +82,26 @@ func (m *Model) observe(ctx context.Context, takesSteps bool) (*findings, error)
 		}
 		return nil, errors.New("no trial run got far enough to show the model's outputs; list them under [outputs], and the steps under [settings]")
 	}
-	found := &findings{Steps: len(r.Series[0].values)}
-	for i, c := range r.Series {
-		found.Outputs = append(found.Outputs, model.Output{Name: c.name, Secondary: i == 0 && len(r.Series) > 1 && isCounter(c.values)})
+	return &findings{Outputs: sortOutputs(m.description, r.Series), Steps: len(r.Series[0].values)}, nil
+}
+
+// sortOutputs makes secondary the columns that only label a row. Analysed, a
+// parameter's own column would make it look stiff, and the seed's would be noise.
+func sortOutputs(d model.Description, series seriesList) []model.Output {
+	settings := append(d.ParameterNames(), "seed", "structure_seed", "random_seed", "rng")
+	outputs, mains := make([]model.Output, len(series)), 0
+	for i, c := range series {
+		isSetting := slices.ContainsFunc(settings, func(name string) bool { return strings.EqualFold(name, c.name) }) &&
+			!slices.ContainsFunc(c.values, func(x float64) bool { return x != c.values[0] })
+		isLabel := isSetting || IsTimeColumn(c.name) || mains == 0 && isCounter(c.values)
+		if outputs[i] = (model.Output{Name: c.name, Secondary: isLabel}); !isLabel {
+			mains++
+		}
 	}
-	return found, nil
+	if mains == 0 {
+		outputs[len(outputs)-1].Secondary = false
+	}
+	return outputs
 }
 
 // isCounter reports whether the values just number the rows.

@@ -8,7 +8,6 @@ import (
 	"math"
 	"os/exec"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -76,22 +75,6 @@ func explain(what, detail string, f *model.Failure) error {
 		text += "\nTo repeat the run: " + f.Replay
 	}
 	return errors.New(text)
-}
-
-// replayCommand is empty for a run that starts from a state, which flags cannot give.
-func (m *Model) replayCommand(req model.Request) string {
-	if m.spec.Replay == nil || req.Start != nil || req.Lift != nil {
-		return ""
-	}
-	args := slices.Clone(m.spec.Replay)
-	for i, p := range m.description.Parameters {
-		args = append(args, "--set", p.Name+"="+formatValue(p, req.Values[i]))
-	}
-	args = append(args, "--steps", strconv.Itoa(req.Steps), "--seed", strconv.FormatUint(req.Seed, 10))
-	if req.StructureSeed() != req.Seed {
-		args = append(args, "--structure-seed", strconv.FormatUint(req.Structure, 10))
-	}
-	return words.Shell(args...)
 }
 
 // trials are the runs that decide whether a model ever works: two seeds at its

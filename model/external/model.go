@@ -6,6 +6,7 @@ import (
 	"errors"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"github.com/brink/brink/model"
 )
@@ -75,6 +76,7 @@ func (m *Model) Run(ctx context.Context, req model.Request) (model.Run, error) {
 	if err := m.description.CheckRequest(req); err != nil {
 		return model.Run{}, err
 	}
+	started := time.Now()
 	run, err := m.runOnce(ctx, req)
 	if m.spec.Trace != nil {
 		return run, err
@@ -86,7 +88,7 @@ func (m *Model) Run(ctx context.Context, req model.Request) (model.Run, error) {
 		err = m.checkEverWorks(ctx, req)
 	}
 	if err == nil {
-		err = m.sources.checkUnchanged()
+		err = m.sources.checkUnchanged(started)
 	}
 	return run, err
 }

@@ -69,11 +69,7 @@ func readRequests(ctx context.Context, in io.Reader, lines chan<- []byte) error 
 }
 
 func answer(ctx context.Context, m model.Model, d model.Description, line []byte) reply {
-	message, err := decode[request](line)
-	if err != nil {
-		return reply{ID: message.ID, Fatal: fmt.Sprintf("the request %s cannot be read: %v", excerpt(line), err)}
-	}
-	req, err := message.request(d)
+	message, req, err := decodeRequest(d, line)
 	var run model.Run
 	if err == nil {
 		run, err = m.Run(ctx, req)
@@ -92,6 +88,15 @@ func answer(ctx context.Context, m model.Model, d model.Description, line []byte
 		}
 	}
 	return r
+}
+
+func decodeRequest(d model.Description, line []byte) (request, model.Request, error) {
+	message, err := decode[request](line)
+	if err != nil {
+		return message, model.Request{}, fmt.Errorf("the request %s cannot be read: %w", excerpt(line), err)
+	}
+	req, err := message.request(d)
+	return message, req, err
 }
 
 // request takes the model's defaults for whatever the message leaves out.

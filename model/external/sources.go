@@ -18,7 +18,7 @@ import (
 )
 
 // readingVersion rises whenever the same simulator output could give another run.
-const readingVersion = 1
+const readingVersion = 2
 
 // maxSources limits the files that a simulator depends on.
 const maxSources = 20_000
@@ -32,13 +32,7 @@ type sources struct {
 
 	mu        sync.Mutex
 	watched   []watchedFile
-	nextCheck time.Time // zero until a run has ended
-}
-
-type watchedFile struct {
-	path     string
-	info     fs.FileInfo
-	argument bool
+	nextCheck time.Time
 }
 
 func findSources(spec *Spec) (*sources, error) {
@@ -61,7 +55,7 @@ func findSources(spec *Spec) (*sources, error) {
 			return nil, err
 		}
 	}
-	return s, nil
+	return s, s.addImports(slices.Concat(spec.Command, spec.Worker))
 }
 
 func (s *sources) absolute(path string) string {
@@ -185,7 +179,7 @@ func (s *sources) add(name, path string, argument bool) error {
 		return err
 	}
 	s.sums = fmt.Appendf(s.sums, "%q %x\n", name, hash.Sum(nil))
-	s.watched = append(s.watched, watchedFile{path, info, argument})
+	s.watched = append(s.watched, watchedFile{path: path, info: info, mayBeLog: argument && !scriptName.MatchString(path)})
 	return nil
 }
 
@@ -204,30 +198,4 @@ func (s *sources) digest(spec *Spec, d model.Description) string {
 		}
 	}
 	return fmt.Sprintf("%x", hash.Sum(nil)[:16])
-}
-
-// checkUnchanged returns an error if a file was edited during the study, since
-// later runs would then be mixed with, and stored as, those of the old version.
-// It looks after every run, unless that would take over 1% of the time.
-func (s *sources) checkUnchanged() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	start := time.Now()
-	if start.Before(s.nextCheck) {
-		return nil
-	}
-	if s.nextCheck.IsZero() {
-		// An argument that changed during the first run is a file that the simulator writes.
-		s.watched = slices.DeleteFunc(s.watched, func(f watchedFile) bool { return f.argument && f.changed() })
-	}
-	if i := slices.IndexFunc(s.watched, watchedFile.changed); i >= 0 {
-		return fmt.Errorf("%s changed during the study; start again, so that all runs come from one version", s.watched[i].path)
-	}
-	s.nextCheck = start.Add(min(100*time.Since(start), time.Second))
-	return nil
-}
-
-func (f watchedFile) changed() bool {
-	now, err := os.Stat(f.path)
-	return err != nil || now.Size() != f.info.Size() || !now.ModTime().Equal(f.info.ModTime())
 }

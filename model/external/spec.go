@@ -57,7 +57,8 @@ type Spec struct {
 	// Replay is the start of the command that repeats a failed run. Flags for its
 	// values, seed and length are added.
 	Replay []string
-	// CacheDir, if set, is a folder for remembering what a short run found.
+	// CacheDir, if set, is a folder for remembering what a short run found, and the
+	// starting states of runs that failed.
 	CacheDir string
 	// Trace, if set, is shown each command and everything that the simulator
 	// prints besides its results. Scratch folders are then kept, and a failed run

@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/kballard/go-shellquote"
+
 	"github.com/brink/brink/model"
 )
 
@@ -88,11 +90,14 @@ func TestWorkerOutcomes(t *testing.T) {
 				greeting = `{"protocol": 1, "noisy": true}`
 			}
 			spec := shellWorker(t, greeting, c.fault)
-			if c.outcome == model.Timeout {
-				spec.TimeLimit = time.Second
-			}
 			m := open(t, spec)
-			if got := run(t, m, at(m, 1)); got.Outcome != c.outcome || !strings.Contains(got.Detail, c.detail) {
+			var got model.Run
+			if c.outcome == model.Timeout {
+				got = runUntilTimeout(t, m)
+			} else {
+				got = run(t, m, at(m, 1))
+			}
+			if got.Outcome != c.outcome || !strings.Contains(got.Detail, c.detail) {
 				t.Errorf("got %q: %s", got.Outcome, got.Detail)
 			}
 			if got := run(t, m, at(m, 0.5)); got.Outcome != model.OK {
@@ -128,6 +133,26 @@ func TestStateAfterAnIgnoredStopIsRefused(t *testing.T) {
 	req.KeepState, req.Stop = true, []model.Stop{{Output: "x", Level: 2}}
 	if got := run(t, m, req); got.Outcome != model.Crash {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestRunFromAStateCanBeReplayed(t *testing.T) {
+	spec := shellWorker(t, `{"protocol": 1, "restarts": true, "lifts": ["x"]}`, answers(`"outcome":"crash"`))
+	spec.CacheDir = t.TempDir()
+	m := open(t, spec)
+	for _, size := range []int{3, 3000} { // in the command, and in a file
+		req := at(m, 1)
+		req.Start, req.Lift, req.KeepSeries = make([]byte, size), &model.Coarse{Outputs: map[string]float64{"x": 0.1}}, true
+		args, err := shellquote.Split(run(t, m, req).Failure.Replay)
+		must(t, err)
+		got, err := ReadRequest(m.Describe(), args[len(args)-1])
+		if err != nil || !reflect.DeepEqual(got, req) || isFile(args[len(args)-1]) != (size > maxInlineRequest) {
+			t.Errorf("%q gave %+v, %v", args, got, err)
+		}
+	}
+	pruneRequests(spec.CacheDir, 1000)
+	if left, _ := os.ReadDir(spec.CacheDir); len(left) != 0 {
+		t.Errorf("%v did not make room", left)
 	}
 }
 
