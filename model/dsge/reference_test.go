@@ -210,14 +210,10 @@ func exact(tb testing.TB, m *dsge.Model, vary, outputs []string, settings sloppy
 	return res
 }
 
-// checkSpectra compares the given cases, where the reference has them.
-func checkSpectra(t *testing.T, cases ...string) {
+func TestReferenceSpectra(t *testing.T) {
 	for _, name := range references(t, "sloppy.json") {
 		m := withReferenceSizes(t, name)
 		for kind, want := range readReference[expectedSpectra](t, name, "sloppy.json").Cases {
-			if !slices.Contains(cases, kind) {
-				continue
-			}
 			t.Run(name+"/"+kind, func(t *testing.T) {
 				var vary, outputs []string
 				for i, p := range want.Parameters {
@@ -245,10 +241,6 @@ func checkSpectra(t *testing.T, cases ...string) {
 			})
 		}
 	}
-}
-
-func TestReferenceSpectra(t *testing.T) {
-	checkSpectra(t, "declared", "raw", "three_outputs", "with_shock_sizes")
 }
 
 // The reference files have other names and scales, and chapter 2 is in levels.

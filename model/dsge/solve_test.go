@@ -1,6 +1,7 @@
 package dsge_test
 
 import (
+	"flag"
 	"fmt"
 	"math"
 	"slices"
@@ -13,6 +14,13 @@ import (
 	"github.com/brink/brink/model"
 	"github.com/brink/brink/model/dsge"
 )
+
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil { // unless the command line gives another
+		panic(err)
+	}
+	m.Run()
+}
 
 func TestGrowthModelFollowsItsExactRule(t *testing.T) {
 	m := loadFile(t, "testdata/growth.mod", nil)

@@ -2,6 +2,7 @@ package gali_test
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"log"
 	"math"
@@ -16,6 +17,13 @@ import (
 	"github.com/brink/brink/runner"
 	"github.com/brink/brink/space"
 )
+
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil { // unless the command line gives another
+		panic(err)
+	}
+	m.Run()
+}
 
 func ExampleChapter3() {
 	m := gali.Chapter3()

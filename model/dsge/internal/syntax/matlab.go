@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/agnivade/levenshtein"
 )
 
 // MATLAB is never run. Scalar assignments are read as arithmetic. Of any other
@@ -131,7 +133,7 @@ func (p *parser) statementTokens() (tokens []token) {
 
 func (p *parser) otherStatement(tokens []token) {
 	first := tokens[0]
-	equals := slices.IndexFunc(tokens, func(t token) bool { return t.is("=") })
+	equals := assignmentSign(tokens)
 	forget := func(target Target, reason string) { p.add(Forget{first.at, target, reason}) }
 	switch {
 	case slices.ContainsFunc(tokens, func(t token) bool { return evaluators[t.text] && p.file.Symbols[t.text].Kind == Undeclared }):
@@ -153,10 +155,14 @@ func (p *parser) otherStatement(tokens []token) {
 	case first.text == "return" && len(p.control) == 0:
 		p.note(first.at, true, "the file is read only as far as this return")
 		p.stopped = true
-	case equals > 0 && !harmless[first.text] || equals == 1:
+	case equals >= 0 && first.kind != nameToken && !first.is("[") && !first.is("#") && !first.is("!"):
+		p.text.Fail(first.at, "a statement cannot start with %+.40q; remove it, or make the line a comment", first.text)
+	case equals > 0:
 		p.otherAssignment(tokens[:equals], tokens[len(tokens)-1])
 	case first.text == "load":
-		forget(Workspace, "may come from this load")
+		if forget(Workspace, "may come from this load"); slices.ContainsFunc(tokens, func(t token) bool { return t.text == "M_" }) {
+			forget(everything, "may come from this load")
+		}
 		p.note(first.at, true, "load is not run")
 	case first.text == "clear" || first.text == "clearvars":
 		p.clear(tokens)
@@ -167,12 +173,33 @@ func (p *parser) otherStatement(tokens []token) {
 	}
 }
 
+// assignmentSign finds the "=" outside brackets, or the end of Octave's ++ or --.
+func assignmentSign(tokens []token) int {
+	depth := 0
+	for i, t := range tokens {
+		switch {
+		case t.is("("):
+			depth++
+		case t.is(")"):
+			depth--
+		case t.is("=") && depth == 0, i == 2 && len(tokens) == 3 && (t.is("+") || t.is("-")) && tokens[1].text == t.text:
+			return i
+		}
+	}
+	return -1
+}
+
 // unknownCode handles a statement that shows a value, or calls a script or function.
 func (p *parser) unknownCode(tokens []token) Forget {
 	first := tokens[0]
 	shown := len(tokens) > 1 && tokens[1].kind == symbolToken && !tokens[1].is("(") || strings.HasSuffix(first.text, "_")
 	if shown || p.assigned[first.text] || p.file.Symbols[first.text].Kind != Undeclared {
 		return Forget{}
+	}
+	for keyword := range structural {
+		if len(keyword) > 5 && len(first.text) <= len(keyword)+1 && levenshtein.ComputeDistance(strings.ToLower(first.text), keyword) == 1 {
+			p.text.Fail(first.at, "%q is not a Dynare command; did you mean %q?", first.text, keyword)
+		}
 	}
 	p.note(first.at, true, fmt.Sprintf("%.40q is not a Dynare command, and MATLAB is not run", first.text))
 	return Forget{first.at, everything, fmt.Sprintf("may be changed by the MATLAB call %.40q", first.text)}
