@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"runtime"
 	"slices"
@@ -16,6 +17,9 @@ import (
 	"github.com/brink/brink/model/dsge/internal/solver"
 )
 
+// maxHeld limits the numbers that one Hessian holds in memory: 4 GB.
+const maxHeld = 500_000_000
+
 // Hessian implements [model.WithHessian].
 //
 // The sum over time is in closed form. Only the equations' coefficients are
@@ -27,6 +31,9 @@ func (m *Model) Hessian(ctx context.Context, req model.HessianRequest) (*model.H
 	d, err := m.newDifferentiator(ctx, req.Values)
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), err)
+	}
+	if most := maxHeld / (2 * m.equations.layout.Size() * (len(d.base.rule.States) + len(m.file.Shocks) + 1)); len(req.Vary) > most {
+		return nil, fmt.Errorf("%d parameters vary, and for a model of this size the limit is %d; name fewer", len(req.Vary), most)
 	}
 	h := &model.Hessian{Notes: d.notes()}
 	if d.chooseOutputs(req.Outputs, h); d.outputs == nil {
@@ -43,6 +50,9 @@ func (m *Model) Hessian(ctx context.Context, req model.HessianRequest) (*model.H
 	group.SetLimit(cmp.Or(req.Jobs, runtime.GOMAXPROCS(0)))
 	for k, v := range req.Vary {
 		group.Go(func() error {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
 			derivative, err := d.differentiate(ctx, v)
 			if err == nil {
 				columns[k] = loss.column(derivative)

@@ -166,8 +166,8 @@ func (s *Solution) addResponses(rule *solver.Solution, periods int) {
 	}
 }
 
-// clearRounding zeroes the paths that only rounding error moves, so that nothing
-// downstream scales them up into a signal.
+// clearRounding zeroes the paths that only rounding error moves, so that no
+// figure scales them up into a signal.
 func clearRounding(paths [][]float64, units []float64) {
 	sizes := make([]float64, len(paths))
 	for i, path := range paths {

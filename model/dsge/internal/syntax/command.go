@@ -72,7 +72,7 @@ func (p *parser) command() bool {
 		p.trustIf(at, p.options(), "diffuse_filter")
 		p.skipStatement()
 		return true
-	case skippedCommands[keyword] || strings.HasPrefix(keyword, "write_latex_"):
+	case skippedCommands[keyword] || keyword == "data" && p.peek().is("(") && !p.assigned["data"] || strings.HasPrefix(keyword, "write_latex_"):
 		p.skipStatement()
 	case skippedBlocks[keyword]:
 		p.take()
