@@ -4,6 +4,7 @@ package dsge_test
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,6 +20,36 @@ func TestAcceptanceSimulatedSpectrumOfSmetsWouters(t *testing.T) {
 	t.Logf("worst eigenvalue error: %.3f with 4 runs of 2000 periods, %.3f with 100 of 5000", short, long)
 	if long > 0.05 || long > short/2 {
 		t.Error("the simulated spectrum does not approach the exact one")
+	}
+}
+
+// Every reference model that has shocks, not only those with a reference spectrum.
+func TestAcceptanceClosedFormOnEveryReferenceModel(t *testing.T) {
+	for _, name := range references(t, "expected.json") {
+		m := loadFile(t, referencePath(t, name), nil)
+		s := solved(t, m)
+		correlated := slices.ContainsFunc(s.ShockCovariance, func(row []float64) bool { return floats.Norm(row, 1) != floats.Max(row) })
+		if correlated || !slices.ContainsFunc(s.SD, func(sd float64) bool { return sd > 0 }) {
+			continue
+		}
+		slowest, _ := slices.BinarySearch(s.Roots, 1-2e-6)
+		periods := 50
+		if slowest > 0 {
+			periods += int(-10 / math.Log(s.Roots[slowest-1]))
+		}
+		if periods > 4000 {
+			continue
+		}
+		t.Run(name, func(t *testing.T) {
+			res := exact(t, m, nil, nil, sloppy.ExactSettings{})
+			if slices.ContainsFunc(res.LeftOut, func(o sloppy.Omission) bool { return strings.Contains(o.Reason, "not resolved") }) {
+				t.Skip("the model is too ill conditioned for differences of its responses to be a check")
+			}
+			for i, row := range summedHessian(t, m, res, periods) {
+				near(t, "the curvature along "+res.Parameters[i], res.Hessian[i][i], row[i], 1e-4*row[i]+1e-12)
+			}
+			t.Logf("rank %d of %d; left out: %v", res.Exact.Rank, len(res.Parameters), res.LeftOut)
+		})
 	}
 }
 

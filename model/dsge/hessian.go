@@ -57,6 +57,9 @@ func (m *Model) Hessian(ctx context.Context, req model.HessianRequest) (*model.H
 			if err == nil {
 				columns[k] = loss.column(derivative)
 			}
+			if err == nil && columns[k].noise > 1e-6*max(loss.typical, columns[k].derivative.Dot(columns[k].dual)) {
+				err = errors.New("rounding errors hide its effect, which is not resolved")
+			}
 			if err == nil && columns[k].idle && overall().column(derivative).idle {
 				err = errors.New("it has no effect on the fluctuations")
 			}

@@ -122,6 +122,27 @@ func TestDerivativeAtTheEdgeOfTheSteadyStateIsOneSided(t *testing.T) {
 	near(t, "the curvature", exact(t, m, nil, nil, sloppy.ExactSettings{}).Eigenvalues[0], 1, 1e-8)
 }
 
+// A term premium is zero at first order, as the difference of two long chains of
+// bond prices. Its rounding error must not become an output.
+func TestCancellingOutputsAreLeftOut(t *testing.T) {
+	m := load(t, `var r premium
+@#for k in 0:40
+ p@{k} q@{k}
+@#endfor
+; varexo e; parameters rho slope; rho = 0.9; slope = 0.7;
+model; r = rho*r(-1) + e; p0 = 0; q0 = 0; premium = 1e6*(p40 - q40);
+@#for k in 1:40
+ p@{k} = p@{k-1}(+1) - slope*r;
+ 3*q@{k} = 3*q@{k-1}(+1) - 3*slope*r;
+@#endfor
+end; shocks; var e = 1; end;`, dsge.Options{})
+	res := exact(t, m, nil, []string{"premium", "p40"}, sloppy.ExactSettings{})
+	if !slices.Equal(res.Setup.Outputs, []string{"p40"}) || res.Exact.Rank != 2 {
+		t.Fatalf("the rank is %d on %v", res.Exact.Rank, res.Setup.Outputs)
+	}
+	near(t, "the curvature along a parameter that scales the output", res.Hessian[1][1], 1, 1e-9)
+}
+
 func TestHessianIgnoresJobs(t *testing.T) {
 	m := gali.Chapter8()
 	req := model.HessianRequest{Values: m.Describe().Setup().Values, Outputs: []string{"y", "pi"}, Vary: []model.Varied{{Index: 0, Unit: 1}, {Index: 1, Unit: 1}, {Index: 4, Unit: 1}}}

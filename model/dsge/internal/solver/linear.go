@@ -30,8 +30,9 @@ const (
 	illConditioned, singular = 1e9, 1e14
 )
 
-// shifts are arbitrary points at which models seldom have a root.
-var shifts = []float64{-1.37, -0.83, 1.93, -2.61}
+// shifts are points at which models seldom have a root. A chain of k leads or lags
+// magnifies rounding by about |h|ᵏ or its inverse, so the first is near −1.
+var shifts = []float64{-1.043, -1.37, -0.83, 1.93, -2.61}
 
 // Solution is the rule x(t) = T·s(t−1) + R·e(t), where s is x at States.
 type Solution struct {
@@ -85,11 +86,15 @@ func (l *Layout) Solve(coefficients []float64) (*Solution, error) {
 		return sol, ErrRank
 	}
 	// The rule must reproduce the expectations that it was derived from.
-	if size := 1 + mat.Norm(sol.T, math.Inf(1)); !mat.EqualApprox(pick(sol.T, s.led), expectations, 1e-7*size) {
+	size, mismatch := 1+mat.Norm(sol.T, math.Inf(1)), pick(sol.T, s.led)
+	mismatch.Sub(mismatch, expectations)
+	doubt := mat.Norm(mismatch, math.Inf(1))
+	if !(doubt < 1e-6*size) {
 		return sol, ErrInaccurate
 	}
-	rescale(sol.T, sol.Units, reciprocals(sol.Units, s.lagged))
-	rescale(sol.R, sol.Units, nil)
+	if sol.unscale(); doubt > 1e-13 {
+		sol.refine()
+	}
 	return sol, nil
 }
 

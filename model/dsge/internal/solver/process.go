@@ -3,6 +3,8 @@ package solver
 import (
 	"math"
 	"math/cmplx"
+	"math/rand/v2"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -83,13 +85,17 @@ func (p *Process) Moments() (*Moments, error) {
 	m.p = m.lyapunov.sum(product(impact, impact.T()))
 	spread := product(p.T, m.p)
 	largest := 0.0
+	root := sync.OnceValue(func() *mat.Dense { return product(p.T, m.lyapunov.root(impact)) })
 	for i, unit := range p.units {
 		variance := floats.Dot(spread.RawRowView(i), p.T.RawRowView(i)) + floats.Dot(p.R.RawRowView(i), p.R.RawRowView(i))
 		terms := 0.0 // the standard deviation if nothing cancelled
 		for j, t := range p.T.RawRowView(i) {
 			terms += math.Abs(t) * math.Sqrt(math.Abs(m.p.At(j, j)))
 		}
-		if variance < 1e-14*terms*terms {
+		if variance < 1e-4*terms*terms { // in squares, cancellation loses twice the digits
+			variance = floats.Dot(root().RawRowView(i), root().RawRowView(i)) + floats.Dot(p.R.RawRowView(i), p.R.RawRowView(i))
+		}
+		if math.Sqrt(variance) < Negligible*terms {
 			variance = 0
 		}
 		if math.IsNaN(variance) || math.IsInf(variance, 0) {
@@ -98,14 +104,37 @@ func (p *Process) Moments() (*Moments, error) {
 		m.SD = append(m.SD, math.Sqrt(variance))
 		largest = max(largest, m.SD[i]/unit)
 	}
+	fragility := m.fragility()
 	for i, unit := range p.units {
 		if p.Wanders[i] {
 			m.SD[i] = math.NaN()
-		} else if m.SD[i] < Negligible*largest*unit {
+		} else if m.SD[i] < Negligible*max(largest*unit, fragility[i]) {
 			m.SD[i] = 0
 		}
 	}
 	return m, nil
+}
+
+// fragility is how much each variable would move in one period if every coefficient
+// changed at random by about its own size. A variable that is zero because terms
+// cancel, such as a risk premium at first order, is tiny beside it.
+func (m *Moments) fragility() []float64 {
+	sizes := make([]float64, len(m.units))
+	tangent, err := m.Tangent()
+	if err != nil {
+		return sizes
+	}
+	s, rng := m.solution.system, rand.New(rand.NewPCG(1, 1))
+	change := make([]float64, len(s.uses))
+	for i, e := range s.entries[:len(change)] {
+		change[i] = rng.NormFloat64() * e.value / s.factor(e)
+	}
+	d := tangent.Along(change, make([]float64, len(m.factor.RawMatrix().Data)))
+	spread := product(d.T, m.p)
+	for i := range sizes {
+		sizes[i] = math.Sqrt(d.variance(spread, i))
+	}
+	return sizes
 }
 
 // prepare squares the states' transition in natural units, where it is plain when

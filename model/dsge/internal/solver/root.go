@@ -133,7 +133,8 @@ func Newton(ctx context.Context, eq Equations, x []float64) (last []float64, fou
 		scaled, _ := Largest(l.weighted(residuals))
 		small := worst < Tolerance || scaled < 1e-12
 		if length < 1e-11 {
-			return l.moved(x, step, 1), small
+			x = l.moved(x, step, 1)
+			return x, small && finite(eq.Residuals(x))
 		}
 		next, nextResiduals := l.backtrack(eq, x, step, residuals)
 		if next == nil {

@@ -58,14 +58,16 @@ func (s *Sensitivity) Dual(d Change) (dual Change, terms float64) {
 	byT := s.weigh(spread)
 	byT.Add(byT, product(s.k, cross))
 
-	variance := func(i int) float64 { // of v
-		return math.Abs(floats.Dot(spread.RawRowView(i), dT.RawRowView(i))) + floats.Dot(dR.RawRowView(i), dR.RawRowView(i))
-	}
 	for i, w := range s.weights {
-		terms += w * variance(i)
+		terms += w * d.variance(spread, i)
 	}
 	for j, state := range m.states {
-		terms += math.Abs(s.later.At(j, j)) * variance(state)
+		terms += math.Abs(s.later.At(j, j)) * d.variance(spread, state)
 	}
 	return Change{T: byT, R: s.weigh(dR)}, terms
+}
+
+// variance is that of v for one variable, given dT times the states' covariance.
+func (c Change) variance(spread *mat.Dense, i int) float64 {
+	return math.Abs(floats.Dot(spread.RawRowView(i), c.T.RawRowView(i))) + floats.Dot(c.R.RawRowView(i), c.R.RawRowView(i))
 }

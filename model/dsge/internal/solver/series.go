@@ -3,6 +3,7 @@ package solver
 import (
 	"math"
 
+	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -27,6 +28,25 @@ func (s *series) prepare(a, b *mat.Dense) bool {
 func (s *series) sum(e *mat.Dense) *mat.Dense {
 	for k := range s.left {
 		e.Add(e, product(product(s.left[k], e), s.right[k]))
+	}
+	return e
+}
+
+// root returns F such that F·Fᵀ is the solution for E = e·eᵀ, when B is Aᵀ.
+func (s *series) root(e *mat.Dense) *mat.Dense {
+	for _, power := range s.left {
+		var wider mat.Dense
+		wider.Augment(e, product(power, e))
+		e = &wider
+		if rows, columns := e.Dims(); columns > rows {
+			// An orthogonal change of the columns keeps F·Fᵀ and leaves a triangle.
+			work := make([]float64, 64*rows)
+			lapack64.Gelqf(e.RawMatrix(), make([]float64, rows), work, len(work))
+			e = mat.DenseCopyOf(e.Slice(0, rows, 0, rows))
+			for i := range rows {
+				clear(e.RawRowView(i)[i+1:])
+			}
+		}
 	}
 	return e
 }

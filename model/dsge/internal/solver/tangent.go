@@ -2,6 +2,7 @@ package solver
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -23,45 +24,20 @@ func (c Change) Dot(d Change) float64 {
 }
 
 // Tangent gives the derivative of a process from that of its equations.
-//
-// Write K = [T R], W = A·T + B and F = −W⁻¹·A, and let a subscript s or f pick the
-// rows of the lagged or the led variables. Differentiating A·T_f·K_s + B·K + [C D] = 0 gives
-//
-//	dK = −W⁻¹·(dA·T_f·K_s + dB·K + [dC dD]) + F·dT_f·K_s,
-//
-// of which the rows f and the columns of T are a closed equation for dT_f. All of
-// it is worked in natural units.
 type Tangent struct {
+	*implicit
 	process     *Process
-	t, k, ks    *mat.Dense
-	next        *mat.Dense // T_f·K_s
-	f           *mat.Dense
-	forward     series     // sums the equation for dT_f
-	turn        series     // sums the one for the unit roots' subspace
+	turn        series     // sums the equation for the unit roots' subspace
 	off, unwind *mat.Dense // the projection off that subspace, and the inverse of T_s on it
 }
 
 // Tangent prepares for derivatives.
 func (p *Process) Tangent() (*Tangent, error) {
-	sol := p.solution
-	s := sol.system
-	g := &Tangent{process: p, t: sol.natural(sol.T), k: new(mat.Dense), f: zeros(s.size, len(s.led))}
-	r := mat.DenseCopyOf(sol.R)
-	for i, unit := range s.units {
-		floats.Scale(1/unit, r.RawRowView(i))
-	}
-	g.k.Augment(g.t, r)
-	g.ks = pick(g.k, s.lagged)
-	g.next = product(pick(g.t, s.led), g.ks)
-	for _, e := range s.entries {
-		if e.block == blockA {
-			addTo(g.f, e.row, e.column, -e.value)
-		}
-	}
-	ts := pick(g.t, s.lagged)
-	if sol.w.SolveTo(g.f, false, g.f) != nil || !g.forward.prepare(pick(g.f, s.led), ts) {
+	g, s := &Tangent{implicit: p.solution.implicit(), process: p}, p.solution.system
+	if g.implicit == nil {
 		return nil, ErrInaccurate
 	}
+	ts := pick(g.t, s.lagged)
 	if p.basis == nil {
 		return g, nil
 	}
@@ -91,25 +67,11 @@ func (g *Tangent) Along(coefficients, factor []float64) Change {
 	p, s := g.process, g.process.solution.system
 	_, states := g.t.Dims()
 	_, columns := g.k.Dims()
-	dK := zeros(s.size, columns)
-	for i, e := range s.uses {
-		switch slope, row := -coefficients[i]*s.factor(e), dK.RawRowView(e.row); {
-		case slope == 0:
-		case e.block == blockA:
-			floats.AddScaled(row, slope, g.next.RawRowView(e.column))
-		case e.block == blockB:
-			floats.AddScaled(row, slope, g.k.RawRowView(e.column))
-		case e.block == blockC:
-			row[e.column] += slope
-		case e.block == blockD:
-			row[states+e.column] += slope
-		}
+	entries := slices.Clone(s.uses)
+	for i, e := range entries {
+		entries[i].value = coefficients[i] * s.factor(e)
 	}
-	_ = p.solution.w.SolveTo(dK, false, dK) // it has solved for T with the same factors
-	led := pick(dK, s.led)
-	dTf := g.forward.sum(mat.DenseCopyOf(led.Slice(0, led.RawMatrix().Rows, 0, states)))
-	dK.Add(dK, product(g.f, product(dTf, g.ks)))
-
+	dK := g.respond(entries)
 	c := Change{T: mat.DenseCopyOf(dK.Slice(0, s.size, 0, states)), R: product(dK.Slice(0, s.size, states, columns), p.factor), Loadings: make([]float64, s.size)}
 	if p.basis != nil {
 		g.project(&c)
