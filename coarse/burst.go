@@ -49,8 +49,11 @@ func (t *aim) redither(rate, response, widest float64) {
 }
 
 // fire runs n bursts from starts about the aim. To explore is to keep every
-// output, and to add the ends to the libraries.
+// output, and to add some ends to the libraries: states are large.
 func (m *march) fire(ctx context.Context, t aim, n int, explore bool) ([]burst, error) {
+	if b := t.window().breadth + t.p + t.y; !(t.height > 0) || math.IsNaN(b) || math.IsInf(b, 0) {
+		return nil, nil // a fit without meaning: the caller gives up for want of data
+	}
 	bursts, reqs := make([]burst, n), make([]model.Request, n)
 	starts := make([]snapshot, n)
 	reach := escaped * t.height
@@ -69,7 +72,7 @@ func (m *march) fire(ctx context.Context, t aim, n int, explore bool) ([]burst, 
 		}
 		centre := clamp(t.branch(y), m.reach.Min+t.dither, m.reach.Max-t.dither)
 		bursts[i] = burst{p: clamp(centre+t.dither*(2*m.rng.Float64()-1), m.reach.Min, m.reach.Max), group: m.fired}
-		reqs[i] = m.request(starts[i], bursts[i].p, healings*t.healing+1, explore)
+		reqs[i] = m.request(starts[i], bursts[i].p, healings*t.healing+1, explore && i < levelBursts)
 		name := m.recorded[m.coordinate]
 		reqs[i].Stop = []model.Stop{{Output: name, Level: t.y + reach}, {Output: name, Level: t.y - reach, Below: true}}
 	}
@@ -86,7 +89,7 @@ func (m *march) fire(ctx context.Context, t aim, n int, explore bool) ([]burst, 
 		}
 		b.outputs = run.Series[:len(m.setup.Outputs)]
 		moves = append(moves, b.y[min(t.healing, len(b.y)-1)]-starts[i].values[m.coordinate])
-		if end, ok := m.end(starts[i].system, reqs[i], run); ok && (m.Settings.Method == Restart || run.Steps > t.healing) {
+		if end, ok := m.end(starts[i].system, reqs[i], run); ok && i < levelBursts && (m.Settings.Method == Restart || run.Steps > t.healing) {
 			m.libraries[b.group%len(m.libraries)].add(end, t.height/12)
 		}
 	})

@@ -4,11 +4,13 @@ import (
 	"math"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/brink/brink/continuation"
 	"github.com/brink/brink/model"
+	"github.com/brink/brink/model/epidemic/meanfield"
 	"github.com/brink/brink/runner"
 )
 
@@ -91,6 +93,20 @@ func TestHealingGrowsWithTheErrorOfLifting(t *testing.T) {
 	for _, p := range res.Branches[0].Points {
 		if x := p.Outputs["x"]; math.Abs(p.Parameter+x*x) > 0.025 {
 			t.Errorf("%v is off the branch", p)
+		}
+	}
+}
+
+// Past its upper fold the epidemic dies out, jumping right over its middle branch.
+func TestRunsAloneGiveTheFoldsOfTheEquations(t *testing.T) {
+	solved := analyse(t, meanfield.Model{}, 1, 0.01, 0.35, Settings{})
+	res := analyse(t, meanfield.Model{}, 1, 0.01, 0.35, Settings{Method: Lift})
+	if len(res.Folds) != 2 {
+		t.Fatalf("folds %v, notes %q", res.Folds, res.Notes)
+	}
+	for _, want := range solved.Folds {
+		if !slices.ContainsFunc(res.Folds, func(f continuation.Bifurcation) bool { return f.Low < want.Parameter && want.Parameter < f.High }) {
+			t.Errorf("no interval of %v holds %v", res.Folds, want.Parameter)
 		}
 	}
 }

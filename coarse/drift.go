@@ -124,27 +124,25 @@ func (w window) moments(bursts []burst, healing, size, groups int) moments {
 	return m
 }
 
-// sum adds up the groups that keep accepts. It is nil if they are empty.
-func (m moments) sum(keep func(group int) bool) (total *mat.Dense) {
-	for g, part := range m.groups {
+// total adds up the groups. It is nil if they are empty.
+func (m moments) total() (total *mat.Dense) {
+	for _, sums := range m.groups {
 		switch {
-		case part == nil || !keep(g):
+		case sums == nil:
 		case total == nil:
-			total = mat.DenseCopyOf(part)
+			total = mat.DenseCopyOf(sums)
 		default:
-			total.Add(total, part)
+			total.Add(total, sums)
 		}
 	}
 	return total
 }
 
-func (m moments) total() *mat.Dense { return m.sum(func(int) bool { return true }) }
-
 // regress solves the sums for the first size coefficients of one column. It is
 // nil if they are not determined.
 func regress(sums *mat.Dense, size, column int) drift {
 	var x mat.VecDense
-	if sums == nil || x.SolveVec(sums.Slice(0, size, 0, size), sums.Slice(0, size, column, column+1).(*mat.Dense).ColView(0)) != nil {
+	if x.SolveVec(sums.Slice(0, size, 0, size), sums.Slice(0, size, column, column+1).(*mat.Dense).ColView(0)) != nil {
 		return nil
 	}
 	return x.RawVector().Data
@@ -155,9 +153,20 @@ type fit []drift
 
 // fit estimates the first size terms. Group g belongs to part g mod parts.
 func (m moments) fit(size, parts int) fit {
-	f := fit{regress(m.total(), size, m.size)}
+	total := m.total()
+	if total == nil {
+		return make(fit, 1+parts)
+	}
+	f := fit{regress(total, size, m.size)}
+	var rest mat.Dense
 	for part := range parts {
-		f = append(f, regress(m.sum(func(g int) bool { return g%parts != part }), size, m.size))
+		rest.CloneFrom(total)
+		for g := part; g < len(m.groups); g += parts {
+			if m.groups[g] != nil {
+				rest.Sub(&rest, m.groups[g])
+			}
+		}
+		f = append(f, regress(&rest, size, m.size))
 	}
 	return f
 }
@@ -193,10 +202,11 @@ func (j jackknife) minus(other jackknife) jackknife {
 // exceeds reports whether the statistic is further than floor from zero, by z standard errors.
 func (j jackknife) exceeds(z, floor float64) bool { return math.Abs(j.value()) > z*j.err()+floor }
 
-// excess is the size of the statistic beyond its standard error.
+// excess is the size of the statistic beyond its standard error. What is clearly
+// real counts double, since the change that showed it may not have gone all the way.
 func (j jackknife) excess() float64 {
 	if !j.known() {
 		return 0
 	}
-	return max(math.Abs(j.value())-j.err(), 0)
+	return max(math.Abs(j.value())-j.err(), 0) + max(math.Abs(j.value())-2*j.err(), 0)
 }

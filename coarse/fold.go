@@ -39,6 +39,9 @@ type Rung struct {
 // as having moved the fold. It is high because every round looks again.
 const significant = 3
 
+// foldGroups is about how many parts the jackknife of a fold has.
+const foldGroups = 64
+
 // reading is what a set of bursts says about a fold.
 type reading struct {
 	sums  moments
@@ -54,12 +57,12 @@ func (m *march) foldIn(w window, f fit) jackknife {
 }
 
 func (m *march) foldAfter(w window, bursts []burst, healing int) jackknife {
-	groups := m.groups(32)
+	groups := m.groups(foldGroups)
 	return m.foldIn(w, w.moments(bursts, healing, foldTerms, groups).fit(foldTerms, groups))
 }
 
 func (m *march) read(w window, bursts []burst, healing int) reading {
-	groups := m.groups(32)
+	groups := m.groups(foldGroups)
 	sums := w.moments(bursts, healing, allTerms, groups)
 	f := sums.fit(foldTerms, groups)
 	r := reading{sums: sums, drift: f, fold: m.foldIn(w, f)}
@@ -74,9 +77,10 @@ func (m *march) read(w window, bursts []burst, healing int) reading {
 
 func (r reading) allowance() float64 { return math.Hypot(r.later.excess(), r.richer.excess()) }
 
-// margin is the half-width of a 95% interval.
+// margin is the half-width of a 95% interval. It takes the quantile for 96%,
+// since stopping at the first narrow interval favours those that are too narrow.
 func margin(j jackknife) float64 {
-	return distuv.StudentsT{Sigma: 1, Nu: float64(len(j) - 2)}.Quantile(0.975) * j.err()
+	return distuv.StudentsT{Sigma: 1, Nu: float64(len(j) - 2)}.Quantile(0.98) * j.err()
 }
 
 // located is a fold with the drift that gave it.
@@ -91,7 +95,7 @@ type located struct {
 // budget is spent. It doubles the healing time while that moves the fold, and
 // narrows the window while a richer drift does.
 func (m *march) locate(ctx context.Context, t aim) (fold located, ok bool, err error) {
-	tolerance, failed := m.Settings.Tolerance, m.failed
+	tolerance, failed, first := m.Settings.Tolerance, m.failed, t.height
 	var bursts []burst
 	spent, explore := 0, true
 	t.healing = max(t.healing, 2*minHealing)
@@ -106,40 +110,35 @@ func (m *march) locate(ctx context.Context, t aim) (fold located, ok bool, err e
 		bursts, spent = append(bursts, fresh...), spent+n
 		w := t.window()
 		r := m.read(w, bursts, t.healing)
-		n, ok, explore = len(bursts), false, true
-		if !r.fold.known() {
+		n, explore = len(bursts), true
+		if !r.fold.known() || !r.bend.exceeds(4, 0) { // noise alone makes shallow bumps
+			if len(bursts) >= MinBudget && t.height > first/8 && m.quiet(t.height) {
+				t.height, t.dither, bursts, n, ok = 0.6*t.height, t.dither/2, nil, MinBudget/2, false
+			}
 			continue
 		}
-		u := m.centre(&t, w, r.drift[0])
-		if !r.bend.exceeds(4, 0) { // noise alone makes shallow bumps
-			continue
-		}
+		offCentre := math.Abs(m.centre(&t, w, r.drift[0])) > 0.3
 		unhealed := r.sooner.exceeds(significant, tolerance/2) || r.later.exceeds(significant, tolerance/8)
-		if unhealed && spent < m.Settings.Budget && t.healing < m.longestHealing() {
-			t.healing, bursts, n = 2*t.healing, nil, MinBudget/2
-			m.centre(&t, w, r.drift[0])
+		curved := r.richer.exceeds(significant, tolerance/4) // which can also look like a want of healing
+		if unhealed && !curved && m.Settings.Budget-spent >= MinBudget/2 && t.healing < m.longestHealing() {
+			t.healing, bursts, n, ok = 2*t.healing, nil, MinBudget/2, false
 			continue
 		}
-		if r.later.exceeds(significant, tolerance) {
-			continue // still moving, with no way to heal for longer
-		}
-		fold, ok = located{t, m.estimate(w, r, t.healing, len(bursts)), w, r.drift}, true
-		explore = math.Abs(u) > 0.3
-		if r.richer.exceeds(significant, tolerance/4) && spent < m.Settings.Budget {
-			t.height *= 0.7
-			m.centre(&t, w, r.drift[0])
-			explore, n = true, max(n/2, MinBudget/2)
-			continue
-		}
+		fold = located{t, m.estimate(w, r, t.healing, len(bursts)), w, r.drift}
+		ok = !r.later.exceeds(significant, tolerance) // or it is still moving, with no way to heal for longer
 		// Differences between systems do not shrink with more bursts.
 		excess := (margin(r.fold) + r.allowance()) / max(tolerance, fold.HalfWidth/3)
-		if explore || len(bursts) < MinBudget {
-			continue
+		switch {
+		case curved || t.height > first/4 && m.roomToShrink(w, r, bursts, t.healing):
+			t.height *= 0.7
+			m.centre(&t, w, r.drift[0])
+			n = max(n/3, MinBudget/2)
+		case offCentre || len(bursts) < MinBudget || !r.richer.known():
+		case excess > 1:
+			n, explore = int(float64(n)*clamp(excess*excess-1, 0.15, 1)), false
+		default:
+			n = 0
 		}
-		if excess <= 1 {
-			break
-		}
-		n = int(float64(len(bursts)) * clamp(excess*excess-1, 0.15, 1))
 	}
 	// Bursts that fail are lost to the estimate, which then favours the survivors.
 	if ok = ok && m.failed-failed <= spent/20; ok {
@@ -148,15 +147,32 @@ func (m *march) locate(ctx context.Context, t aim) (fold located, ok bool, err e
 	return fold, ok, nil
 }
 
+// quiet reports whether a window is so far above the noise that, if a fit fails
+// in it, the polynomial is to blame.
+func (m *march) quiet(height float64) bool { return height > 16*m.edge.anchor.sd[m.coordinate] }
+
+// roomToShrink reports whether a precise reading shows any sign of bias in a
+// quiet window, where a smaller one costs little.
+func (m *march) roomToShrink(w window, r reading, bursts []burst, healing int) bool {
+	if !m.quiet(w.height) || r.fold.err() > m.Settings.Tolerance/2 {
+		return false
+	}
+	w.height *= 0.6
+	inner := r.fold.minus(m.foldAfter(w, bursts, healing))
+	return !(max(math.Abs(r.richer.value()), math.Abs(inner.value())) < m.Settings.Tolerance/4)
+}
+
 // centre aims at the fold of the drift d, and returns where that lies in the window.
 func (m *march) centre(t *aim, w window, d drift) (u float64) {
 	const h = 0.25
 	u, q := d.fold(m.heading)
 	t.y, t.p, t.slope = w.y+w.height*u, w.p+w.breadth*q, 0
 	t.bend = w.breadth * (d.balance(u+h) + d.balance(u-h) - 2*q) / (2 * h * h * w.height * w.height)
-	// Half the usual spread, since any curvature in the parameter biases the fold by its square.
-	t.redither(0, 2*(d.at(u, q+1)-d.at(u, q))/w.breadth*w.height/t.height, m.widestDither())
-	t.dither = min(t.dither, 0.3*math.Abs(t.bend)*t.height*t.height)
+	t.redither(0, (d.at(u, q+1)-d.at(u, q))/w.breadth*w.height/t.height, m.widestDither())
+	// With less spread the response is lost among the other terms. With more, any
+	// curvature in the parameter biases the fold.
+	depth := math.Abs(t.bend) * t.height * t.height
+	t.dither = min(clamp(t.dither, 0.2*depth, 0.5*depth), m.widestDither())
 	return u
 }
 
@@ -171,6 +187,7 @@ func (m *march) estimate(w window, r reading, healing, bursts int) Estimate {
 			e.Error, e.HalfWidth = between.err(), margin(between)+e.Allowance
 		}
 	}
+	e.HalfWidth = max(e.HalfWidth, m.Settings.Tolerance/2) // biases below this were let pass
 	return e
 }
 
@@ -178,11 +195,11 @@ func (m *march) estimate(w window, r reading, healing, bursts int) Estimate {
 // shortest that is as good as the rest to a branch's accuracy, which then serves
 // the march: there bursts are shorter, and their errors less diluted.
 func (m *march) ladder(w window, bursts []burst, healing int) (rungs []Rung) {
-	centre := func(bursts []burst, steps int) jackknife {
-		f := w.moments(bursts, steps, levelTerms, m.groups(32)).fit(levelTerms, m.groups(32))
-		return f.measure(func(d drift) float64 { return w.breadth * d.balance(0) })
+	fitted := func(bursts []burst, steps int) fit {
+		return w.moments(bursts, steps, levelTerms, m.groups(foldGroups)).fit(levelTerms, m.groups(foldGroups))
 	}
-	healed := centre(bursts, healing)
+	healed := fitted(bursts, healing)
+	allowed := math.Abs(healed.coefficient(2).value()) / w.breadth * m.width() / 200 // in the drift
 	m.needed = minHealing
 	for _, steps := range []int{healing / 16, healing / 8, healing / 4, healing / 2, healing, 2 * healing} {
 		if steps == 0 {
@@ -196,9 +213,9 @@ func (m *march) ladder(w window, bursts []burst, healing int) (rungs []Rung) {
 		}
 		short := slices.Clone(bursts)
 		for i, b := range short {
-			short[i].y = b.y[:min(len(b.y), healings*steps+1)]
+			short[i].y = b.y[:min(len(b.y), 2*steps+1)]
 		}
-		if centre(short, steps).minus(healed).exceeds(significant, m.width()/200) {
+		if fitted(short, steps).coefficient(0).minus(healed.coefficient(0)).exceeds(significant, allowed) {
 			m.needed = min(2*steps, healing)
 		}
 	}

@@ -36,40 +36,23 @@ type march struct {
 	recent []burst // of the last level, which the next one overlaps
 }
 
-// newMarch chooses the coordinate: the slowest of the outputs that move on the
-// way to the edge and on to where the state lands. Earlier outputs win near-ties.
-func (a *analysis) newMarch(e *edge) (m *march, first aim, ok bool) {
-	best := 0.0
-	for k := range a.setup.Outputs {
-		moved, evident := a.trend(e, k)
-		score := e.anchor.slowness(k) + e.brink.slowness(k)
-		if e.landing != nil {
-			across := e.landing.mean[k] - e.brink.mean[k]
-			if evident && across*moved < 0 {
-				score /= 10
-			}
-			moved, evident = across, math.Abs(across) > a.noise(e.brink, e.landing, k)
-		}
-		if !evident {
-			score /= 100
-		}
-		if score > 1.5*best && math.Abs(moved) > 1e-4*a.span(k) && !a.isLoose(k) {
-			best, m = score, &march{analysis: a, edge: e, coordinate: k, direction: math.Copysign(1, moved), heading: e.heading, needed: minHealing, slowest: max(a.setup.Steps/2, 64)}
-		}
+// newMarch prepares to march from an edge along output k.
+func (a *analysis) newMarch(e *edge, k int) (m *march, first aim) {
+	m = &march{analysis: a, edge: e, coordinate: k, heading: e.heading, needed: minHealing, slowest: max(a.setup.Steps/2, 64)}
+	change, _ := a.trend(e, k)
+	if e.landing != nil {
+		change = e.landing.mean[k] - e.brink.mean[k]
 	}
-	if m == nil {
-		return nil, aim{}, false
-	}
-	k := m.coordinate
-	moved, apart := math.Abs(e.brink.mean[k]-e.anchor.mean[k]), math.Abs(e.brink.p-e.anchor.p)
+	m.direction = math.Copysign(1, change)
+	moved, apart := math.Abs(e.brink.mean[k]-e.anchor.mean[k]), math.Abs(e.To-e.anchor.p)
 	m.least = 2 * moved
 	if e.landing != nil {
 		m.least = min(m.least, math.Abs(e.landing.mean[k]-e.anchor.mean[k])/4)
 	}
-	m.least = max(m.least, 4*e.anchor.sd[k])
+	m.least = max(m.least, 4*e.anchor.sd[k], negligible*a.span(k))
 	first = aim{y: e.anchor.mean[k], height: m.least, p: e.anchor.p, slope: m.direction * m.heading * 2 * apart / m.least, dither: apart}
 	first.healing = max(minHealing, int(e.anchor.responseTime(k)/4))
-	return m, first, true
+	return m, first
 }
 
 // goal is the coordinate at which the march has no more to add. On the unstable
@@ -78,10 +61,10 @@ func (m *march) goal(l level) float64 {
 	switch e, unstable := m.edge, m.heading != m.edge.heading; {
 	case unstable && e.met != nil:
 		return e.met.Outputs[m.setup.Outputs[m.coordinate]]
-	case unstable && e.opposite() != nil:
-		return e.opposite().brink.mean[m.coordinate] - m.direction*l.height
-	case e.onto != nil:
-		return e.facing().mean[m.coordinate]
+	case unstable && m.opposite() != nil:
+		return m.opposite().brink.mean[m.coordinate] - m.direction*l.height
+	case m.facing() != nil:
+		return m.facing().mean[m.coordinate]
 	}
 	return m.direction * math.Inf(1)
 }
@@ -124,6 +107,9 @@ func (m *march) run(ctx context.Context, t aim) (continuation.End, error) {
 		case !ok:
 			return NotFollowed, nil
 		case m.heading*(l.p-m.clamp(l.p)) > 2*l.err:
+			if m.folds == nil && l.err > m.width()/10 { // too vague to rule a fold out
+				return NotFollowed, nil
+			}
 			return continuation.EndOfRange, nil
 		case m.direction*(l.y-goal) > -0.4*l.height:
 			m.levels = slices.DeleteFunc(m.levels, func(l level) bool { return l.kind == "" && m.direction*(l.y-goal) >= 0 })
@@ -208,7 +194,7 @@ func (m *march) addFold(ctx context.Context, peak int) (after int, ok bool, err 
 		err = m.reheal(ctx)
 	}
 	if err != nil || !ok || len(m.levels) < 2 {
-		if m.folds != nil && m.edge.opposite() == nil { // otherwise a jump speaks for it
+		if m.folds != nil && m.opposite() == nil { // otherwise a jump speaks for it
 			m.doubt("The unstable branch seems to turn back near %s = %.4g, but bursts located no fold there. A larger budget may help.", m.Parameter, top.p)
 		}
 		return 0, false, err

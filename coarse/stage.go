@@ -99,11 +99,12 @@ func (a *analysis) summarise(s *stage) (steady []bool) {
 		for i := range 4 {
 			means[i], sds[i] = meanAndSD(half[i*len(half)/4 : (i+1)*len(half)/4])
 		}
-		slices.Sort(sds[:])
 		mean, sd := meanAndSD(half)
+		growing := sds[0] > 1e-9*math.Abs(mean) && sds[3] > 10*sds[0] // however small it is so far
+		slices.Sort(sds[:])
 		s.mean, s.sd = append(s.mean, mean), append(s.sd, sd)
 		moved := max(math.Abs(mean-series[0]), a.span(k))
-		steady = append(steady, floats.Max(means[:])-floats.Min(means[:]) <= 2.5*sds[1]+negligible*moved/10)
+		steady = append(steady, !growing && floats.Max(means[:])-floats.Min(means[:]) <= 2.5*sds[1]+negligible*moved/10)
 	}
 	return steady
 }

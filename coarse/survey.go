@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/brink/brink/continuation"
 	"github.com/brink/brink/model"
 )
@@ -93,7 +95,8 @@ func (a *analysis) known(s *stage) *sheet {
 func (a *analysis) lingers(s *stage) bool {
 	return slices.ContainsFunc(a.sheets, func(sh *sheet) bool {
 		return slices.ContainsFunc(sh.edges[:], func(e *edge) bool {
-			return e != nil && e.heading*(s.p-e.brink.p) > 0 && a.alike(s, e.brink)
+			return e != nil && e.heading*(s.p-e.brink.p) > 0 && a.alike(s, e.brink) &&
+				floats.EqualFunc(s.sd, e.brink.sd, func(x, y float64) bool { return max(x, y) <= 4*min(x, y) })
 		})
 	})
 }
@@ -190,7 +193,8 @@ func (a *analysis) narrow(ctx context.Context, sh *sheet, stays, leaves *stage) 
 		chance = a.noise(stays, leaves, k)
 	}
 	beyond := leaves // the nearest settled stage on the far side, if there is one
-	for halvings := 0; halvings < 3 || halvings < 10 && len(sh.stages) < 3; halvings++ {
+	first, closing := gap(stays, leaves), false
+	for halvings := 0; halvings < 3 || halvings < 10 && (closing || len(sh.stages) < 3); halvings++ {
 		mid, err := a.settle(ctx, stays, (stays.p+leaves.p)/2)
 		if err != nil {
 			return nil, err
@@ -205,9 +209,10 @@ func (a *analysis) narrow(ctx context.Context, sh *sheet, stays, leaves *stage) 
 			sh.add(mid)
 			stays = mid
 		}
-		if gap(stays, beyond) < max(0.6*wide, chance) {
+		if gap(stays, beyond) < max(0.6*wide, 0.1*first, chance) {
 			return nil, nil
 		}
+		closing = gap(stays, beyond) < 0.8*wide // as it does beside a fold, by the square root
 	}
 	e.brink, e.Jump = stays, Jump{From: stays.p, To: leaves.p, Outcome: leaves.outcome}
 	if e.landing == nil {

@@ -105,6 +105,7 @@ func OfModel(ctx context.Context, m model.WithEquations, setup model.Setup, para
 			return chosen
 		})
 	}
+	diagram.dropRounding()
 	return diagram, nil
 }
 
@@ -188,4 +189,23 @@ func (d *Diagram) add(b Branch, observe func(Point) map[string]float64) {
 		}
 	}
 	d.Branches = append(d.Branches, curve)
+}
+
+// dropRounding makes zero the outputs that are zero but for rounding.
+func (d *Diagram) dropRounding() {
+	var points []Steady
+	for _, b := range d.Branches {
+		points = append(points, b.Points...)
+	}
+	for _, name := range d.Outputs {
+		largest := 0.0
+		for _, p := range points {
+			largest = max(largest, math.Abs(p.Outputs[name]))
+		}
+		for _, p := range points {
+			if math.Abs(p.Outputs[name]) < 1e-15*largest {
+				p.Outputs[name] = 0 // a bifurcation shares its point's map
+			}
+		}
+	}
 }
