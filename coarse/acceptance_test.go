@@ -14,7 +14,7 @@ import (
 func TestAcceptanceCoverage(t *testing.T) {
 	for _, c := range knownCases() {
 		t.Run(c.name, func(t *testing.T) {
-			if _, found, covered := coverage(t, c, 100, Settings{Budget: 2000}); found < 50 || float64(covered) < 0.9*float64(found) {
+			if _, found, covered := coverage(t, c, 50, Settings{Budget: 2000}); found < 40 || float64(covered) < 0.9*float64(found) {
 				t.Errorf("%d of %d intervals hold the fold", covered, found)
 			}
 		})

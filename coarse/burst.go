@@ -60,6 +60,16 @@ func (m *march) fire(ctx context.Context, t aim, n int, explore bool) ([]burst, 
 	if m.Settings.Method == Lift { // healing may swing wide
 		reach = 4*t.height + math.Abs(m.liftError)
 	}
+	var stops []model.Stop
+	for k, name := range m.setup.Outputs {
+		centre, reach := t.y, reach
+		if k != m.coordinate {
+			centre, reach = m.edge.anchor.mean[k], 2*m.remote(k)
+		}
+		if !math.IsInf(reach, 0) {
+			stops = append(stops, model.Stop{Output: name, Level: centre + reach}, model.Stop{Output: name, Level: centre - reach, Below: true})
+		}
+	}
 	for i := range n {
 		m.fired++
 		lib := &m.libraries[m.fired%len(m.libraries)]
@@ -73,8 +83,7 @@ func (m *march) fire(ctx context.Context, t aim, n int, explore bool) ([]burst, 
 		centre := clamp(t.branch(y), m.reach.Min+t.dither, m.reach.Max-t.dither)
 		bursts[i] = burst{p: clamp(centre+t.dither*(2*m.rng.Float64()-1), m.reach.Min, m.reach.Max), group: m.fired}
 		reqs[i] = m.request(starts[i], bursts[i].p, healings*t.healing+1, explore && i < levelBursts)
-		name := m.recorded[m.coordinate]
-		reqs[i].Stop = []model.Stop{{Output: name, Level: t.y + reach}, {Output: name, Level: t.y - reach, Below: true}}
+		reqs[i].Stop = stops
 	}
 	var moves []float64
 	err := m.runAll(ctx, reqs, func(i int, run model.Run) {
@@ -98,6 +107,24 @@ func (m *march) fire(ctx context.Context, t aim, n int, explore bool) ([]burst, 
 		m.liftError += 0.7 * (stat.Quantile(0.5, stat.Empirical, moves, nil) - m.liftError)
 	}
 	return bursts, err
+}
+
+// remote is the distance from the anchor at which output k is far from anything
+// that the stable branches show. Runs there can cost a great deal and tell little.
+func (m *march) remote(k int) float64 {
+	if scale := m.span(k) + m.edge.anchor.sd[k]; scale > 0 && !m.isLoose(k) {
+		return 20 * scale
+	}
+	return math.Inf(1)
+}
+
+func (m *march) isRemote(l level) bool {
+	for k, y := range l.outputs {
+		if math.Abs(y-m.edge.anchor.mean[k]) > m.remote(k) {
+			return true
+		}
+	}
+	return false
 }
 
 // groups is the number of parts for the jackknife: about want, and a multiple of

@@ -57,3 +57,12 @@ func TestIntervalsCoverKnownFolds(t *testing.T) {
 		t.Errorf("of %d folds, %d were found and %d covered", folds, found, covered)
 	}
 }
+
+// BenchmarkCusp has steps so cheap that it mostly times the analysis itself.
+func BenchmarkCusp(b *testing.B) {
+	steps := 0
+	for b.Loop() {
+		steps += analyse(b, cusp(0.05), 1, -1, 1, Settings{}).Steps
+	}
+	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(steps), "ns/step")
+}

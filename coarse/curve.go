@@ -12,6 +12,7 @@ const (
 	Jumps       continuation.End = "the state jumps"
 	Merges      continuation.End = "meets another branch"
 	Flat        continuation.End = "the parameter stops changing"
+	Remote      continuation.End = "far from every stable state"
 	NotFollowed continuation.End = "bursts could not follow it further"
 )
 

@@ -10,17 +10,24 @@ import (
 )
 
 // cross marches on from an edge and returns the piece of branch that it covers.
-// If the best coordinate leads nowhere, it tries the next.
+// If that leads nowhere, it tries smaller windows and then the next best coordinate.
 func (a *analysis) cross(ctx context.Context, e *edge) (curve continuation.Curve, err error) {
 	curve.Ends[1] = NotFollowed
 	ranked := a.coordinates(e)
-	for _, k := range ranked[:min(len(ranked), 2)] {
-		var explained bool
-		if curve, explained, err = a.crossAlong(ctx, e, k); explained || err != nil {
-			return curve, err
-		}
-		if curve.Ends[1] != NotFollowed {
+	for _, try := range []struct {
+		rank int
+		size float64
+	}{{0, 1}, {0, 0.35}, {1, 1}} {
+		if try.rank >= len(ranked) || try.rank > 0 && curve.Ends[1] != NotFollowed {
 			break
+		}
+		m, first := a.newMarch(e, ranked[try.rank], try.size)
+		if try.size < 1 && !m.quiet(first.height/try.size) {
+			continue
+		}
+		var explained bool
+		if curve, explained, err = m.cross(ctx, first); explained || err != nil {
+			return curve, err
 		}
 	}
 	a.explain(e, curve.Ends[1])
@@ -59,10 +66,10 @@ func (a *analysis) coordinates(e *edge) (ranked []int) {
 	return ranked
 }
 
-// crossAlong makes one march, and reports whether that accounts for the jump.
-func (a *analysis) crossAlong(ctx context.Context, e *edge, k int) (curve continuation.Curve, explained bool, err error) {
+// cross makes the march, and reports whether that accounts for the jump.
+func (m *march) cross(ctx context.Context, first aim) (curve continuation.Curve, explained bool, err error) {
+	a, e := m.analysis, m.edge
 	curve = continuation.Curve{Points: []continuation.Steady{a.steady(e.anchor)}, Ends: [2]continuation.End{Jumps, NotFollowed}}
-	m, first := a.newMarch(e, k)
 	if err := m.stock(ctx, e, first.height); err != nil {
 		return curve, false, err
 	}

@@ -112,7 +112,7 @@ func (m *march) locate(ctx context.Context, t aim) (fold located, ok bool, err e
 		r := m.read(w, bursts, t.healing)
 		n, explore = len(bursts), true
 		if !r.fold.known() || !r.bend.exceeds(4, 0) { // noise alone makes shallow bumps
-			if len(bursts) >= MinBudget && t.height > first/8 && m.quiet(t.height) {
+			if len(bursts) >= MinBudget && t.height > first/2 && m.quiet(t.height) {
 				t.height, t.dither, bursts, n, ok = 0.6*t.height, t.dither/2, nil, MinBudget/2, false
 			}
 			continue
@@ -130,7 +130,9 @@ func (m *march) locate(ctx context.Context, t aim) (fold located, ok bool, err e
 		excess := (margin(r.fold) + r.allowance()) / max(tolerance, fold.HalfWidth/3)
 		switch {
 		case curved || t.height > first/4 && m.roomToShrink(w, r, bursts, t.healing):
-			t.height *= 0.7
+			if t.height *= 0.7; m.quiet(t.height) { // motion in a smaller window is slower
+				t.healing = min(t.healing*5/4, m.longestHealing())
+			}
 			m.centre(&t, w, r.drift[0])
 			n = max(n/3, MinBudget/2)
 		case offCentre || len(bursts) < MinBudget || !r.richer.known():

@@ -36,8 +36,9 @@ type march struct {
 	recent []burst // of the last level, which the next one overlaps
 }
 
-// newMarch prepares to march from an edge along output k.
-func (a *analysis) newMarch(e *edge, k int) (m *march, first aim) {
+// newMarch prepares to march from an edge along output k, with windows of the
+// given size relative to the usual.
+func (a *analysis) newMarch(e *edge, k int, size float64) (m *march, first aim) {
 	m = &march{analysis: a, edge: e, coordinate: k, heading: e.heading, needed: minHealing, slowest: max(a.setup.Steps/2, 64)}
 	change, _ := a.trend(e, k)
 	if e.landing != nil {
@@ -49,8 +50,8 @@ func (a *analysis) newMarch(e *edge, k int) (m *march, first aim) {
 	if e.landing != nil {
 		m.least = min(m.least, math.Abs(e.landing.mean[k]-e.anchor.mean[k])/4)
 	}
-	m.least = max(m.least, 4*e.anchor.sd[k], negligible*a.span(k))
-	first = aim{y: e.anchor.mean[k], height: m.least, p: e.anchor.p, slope: m.direction * m.heading * 2 * apart / m.least, dither: apart}
+	m.least = max(size*m.least, 4*e.anchor.sd[k], negligible*a.span(k))
+	first = aim{y: e.anchor.mean[k], height: m.least, p: e.anchor.p, slope: m.direction * m.heading * 2 * size * apart / m.least, dither: size * apart}
 	first.healing = max(minHealing, int(e.anchor.responseTime(k)/4))
 	return m, first
 }
@@ -114,6 +115,8 @@ func (m *march) run(ctx context.Context, t aim) (continuation.End, error) {
 		case m.direction*(l.y-goal) > -0.4*l.height:
 			m.levels = slices.DeleteFunc(m.levels, func(l level) bool { return l.kind == "" && m.direction*(l.y-goal) >= 0 })
 			return Merges, nil
+		case m.folds != nil && m.isRemote(l):
+			return Remote, nil
 		case m.flat():
 			return Flat, nil
 		}

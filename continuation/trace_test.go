@@ -81,7 +81,9 @@ func TestBratuConvergesToItsKnownFold(t *testing.T) {
 
 func TestCuspInAnyUnits(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		power := func(name string, lo, hi float64) float64 { return math.Pow(10, rapid.Float64Range(lo, hi).Draw(t, name)) }
+		power := func(name string, lo, hi float64) float64 {
+			return math.Pow(10, rapid.Float64Range(lo, hi).Draw(t, name))
+		}
 		a, uUnit, pUnit, rate := power("a", -3, 0), power("u", -4, 4), power("p", -4, 4), power("rate", -3, 3)
 		prob := scalar(func(u, p float64) float64 { u /= uUnit; return rate * uUnit * (p/pUnit + a*u - u*u*u) })
 		lo, hi := -pUnit*power("lo", 0, 1), pUnit*power("hi", 0, 1)

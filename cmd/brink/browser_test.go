@@ -29,7 +29,7 @@ var reportCommands = []string{
 	"sloppy gali3",
 	"sloppy gali2 gali8",
 	"continue epidemic-mf --param lambda",
-	"continue epidemic --param lambda --seeds 1 --budget 1200",
+	"continue epidemic --param lambda --seed 2 --seeds 1 --budget 1200",
 	"sloppy" + smallMark0 + "--seeds 4 --vary R,y_0 --reduce",
 	"map" + smallMark0 + "--axes theta,rho_star --budget 60 --stiff 1",
 }

@@ -20,7 +20,8 @@ const stage = 1 - math.Sqrt2/2
 // window advances s by one reporting window. It returns false, leaving s unusable,
 // if the rates blow up within it.
 func (m *market) window(s *state) bool {
-	nu, ok := pair{m.nuEx + m.g*s.trades[0], m.nuEx + m.g*s.trades[1]}, true
+	nu := pair{m.nuEx + m.g*s.trades[0], m.nuEx + m.g*s.trades[1]}
+	var ok bool
 	if !m.exact {
 		if nu, ok = m.closure(s.rho); !ok {
 			return false
