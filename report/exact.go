@@ -9,6 +9,15 @@ import (
 	"github.com/brink/brink/sloppy"
 )
 
+// withoutNull is the spectrum to draw. Null directions have a section of their own.
+func withoutNull(res *sloppy.Result) sloppy.Spectrum {
+	s := res.Spectrum
+	if n := s.Resolved; res.Exact != nil && n > 0 {
+		s.Eigenvalues, s.Eigenvectors, s.Relative, s.Cosines = s.Eigenvalues[:n], s.Eigenvectors[:n], s.Relative[:n], s.Cosines[:n]
+	}
+	return s
+}
+
 // addExact says what an exact Hessian measures, and lists its null directions.
 func (p *Page) addExact(res *sloppy.Result) {
 	exact := res.Exact

@@ -12,14 +12,15 @@ import (
 
 // Sloppy presents the stiff and sloppy directions at one point.
 func Sloppy(d model.Description, res *sloppy.Result) Page {
+	shown := withoutNull(res)
 	page := Page{
 		Title:  "Stiff and sloppy directions of " + d.Name,
 		Answer: spectrumAnswer(res),
 		Sections: []Section{{
 			Heading: "Directions",
 			Text:    []string{coordinates(res.Axes)},
-			Figures: []Figure{spectrumFigure(res.Spectrum), eigenvectorFigure(res.Spectrum), cosineFigure(res.Spectrum)},
-			Tables:  []Table{spectrumTable(res.Spectrum)},
+			Figures: []Figure{spectrumFigure(shown), eigenvectorFigure(shown), cosineFigure(shown)},
+			Tables:  []Table{spectrumTable(shown)},
 		}},
 		Data: spectrumData(res.Spectrum),
 	}

@@ -20,6 +20,9 @@ type directive struct {
 
 func parseFile(f *file) []statement {
 	p := &fileParser{next: place{file: f}}
+	if strings.Count(f.text, "\n")+strings.Count(f.text, "@{") > maxSteps/4 {
+		p.next.fail("this file has more than %d lines and macros, which is the limit", maxSteps/4)
+	}
 	body, closer := p.body()
 	if closer.name != "" {
 		closer.at.fail("@#%s has no @#if or @#for before it", closer.name)

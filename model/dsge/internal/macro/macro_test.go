@@ -87,6 +87,7 @@ var faults = []struct{ source, want string }{
 
 func TestFaults(t *testing.T) {
 	for _, c := range append(faults, []struct{ source, want string }{
+		{strings.Repeat("\n", 1e6), "lines and macros"},
 		{strings.Repeat("@#if 1\n", 1000), "nest more than"},
 		{"@{" + strings.Repeat("(", 1000), "nests more than"},
 		{"@#for i in 1:9999\n@#for j in 1:9999\n@#endfor\n@#endfor", "steps"},
