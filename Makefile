@@ -1,13 +1,14 @@
 # The vector kernels need Go 1.27's simd package; the go command fetches that
 # toolchain itself. simd=+ keeps wide vectors on CPUs without VPCLMULQDQ.
 VECTOR := GOTOOLCHAIN=go1.27.3 GOEXPERIMENT=simd
-BUILDFLAGS := -trimpath -buildvcs=auto -ldflags=-X=runtime.godebugDefault=simd=+
+LINKFLAGS := -X=runtime.godebugDefault=simd=+
+BUILDFLAGS := -trimpath -buildvcs=auto -ldflags=$(LINKFLAGS)
 LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: build install demo test test-plain acceptance bench lint
+.PHONY: build install demo test test-plain test-arm64 acceptance bench lint release
 
 # Tests and benchmarks keep their runs out of the user's store.
-test test-plain acceptance bench: export BRINK_CACHE = $(CURDIR)/bin/cache
+test test-plain test-arm64 acceptance bench: export BRINK_CACHE = $(CURDIR)/bin/cache
 
 build:
 	$(VECTOR) go build $(BUILDFLAGS) -o bin/brink ./cmd/brink
@@ -20,21 +21,31 @@ demo: build
 
 test:
 	$(VECTOR) go test ./...
+	@for program in python3 Rscript julia chromium gfortran slurmctld; do \
+		command -v $$program >/dev/null || echo "Skipped the tests that need $$program."; done
 
 # The one-lane build, which a plain "go install" gives.
 test-plain:
 	go test ./...
 
-# Real Mesa and Julia, for the long checks. Without micromamba those are skipped.
-CONDA := $(if $(shell command -v micromamba),bin/mesa/bin/python bin/julia/bin/julia)
+# The arm64 vector build, under Debian's qemu-user.
+ARM64_PACKAGES = ./...
+test-arm64:
+	$(VECTOR) CGO_ENABLED=0 GOARCH=arm64 go test -trimpath -exec qemu-aarch64 -timeout 0 $(ARM64_PACKAGES)
+
+# Real Mesa, Julia and goreleaser, for the long checks. Without micromamba those are skipped.
+CONDA := $(if $(shell command -v micromamba),bin/mesa/bin/python bin/julia/bin/julia bin/goreleaser/bin/goreleaser)
 acceptance bench: export MESA_PYTHON ?= $(CURDIR)/bin/mesa/bin/python
-acceptance: export PATH := $(PATH):$(CURDIR)/bin/julia/bin
+acceptance release: export PATH := $(PATH):$(CURDIR)/bin/julia/bin:$(CURDIR)/bin/goreleaser/bin
 
 bin/mesa/bin/python:
 	micromamba create -y -q -p $(CURDIR)/bin/mesa -c conda-forge mesa=3.3 networkx
 
 bin/julia/bin/julia:
 	micromamba create -y -q -p $(CURDIR)/bin/julia -c conda-forge julia
+
+bin/goreleaser/bin/goreleaser:
+	micromamba create -y -q -p $(CURDIR)/bin/goreleaser -c conda-forge goreleaser
 
 acceptance: $(CONDA)
 	$(VECTOR) go test -tags acceptance -run '^TestAcceptance' -p 1 -timeout 0 -v ./...
@@ -52,3 +63,13 @@ lint: bin/golangci-lint
 	GOOS=windows go vet ./internal/proc
 	flake8 $(shell git ls-files '*.py')
 	mypy --strict --cache-dir bin/mypy adapters/python adapters/command
+
+# Archives in dist/: of the tag at HEAD, or else a snapshot. Nothing is uploaded.
+release: build $(if $(shell command -v goreleaser),,$(filter %goreleaser,$(CONDA)))
+	$(VECTOR) go test -count 1 ./internal/notices
+	mkdir -p bin/completions
+	bin/brink completion bash >bin/completions/brink.bash
+	bin/brink completion zsh >bin/completions/_brink
+	bin/brink completion fish >bin/completions/brink.fish
+	bin/brink completion powershell >bin/completions/brink.ps1
+	$(VECTOR) LINKFLAGS=$(LINKFLAGS) goreleaser release --clean $(if $(shell git tag --points-at HEAD),,--snapshot)

@@ -11,8 +11,14 @@ import (
 	"github.com/brink/brink/result"
 )
 
-// version is the module version that the go command recorded: a tag or a commit.
+// release is set by the linker in release archives.
+var release string
+
+// version is the release's, or the one that the go command recorded: a tag or a commit.
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
 		return info.Main.Version
 	}
