@@ -36,7 +36,9 @@ var starters = map[string][]string{
 func Kinds() []string { return slices.Sorted(maps.Keys(starters)) }
 
 // Write puts a starter of the given kind in dir and returns the paths of its
-// files. It writes nothing if it would have to replace a file.
+// files: the study file, the model, and any adapter. Where the user has a file with
+// the model's name, the starter's gets the prefix "brink_". It writes nothing if it
+// would have to replace a file.
 func Write(dir, kind string) ([]string, error) {
 	if starters[kind] == nil {
 		return nil, suggest.Unknown("kind", kind, Kinds())
@@ -44,6 +46,11 @@ func Write(dir, kind string) ([]string, error) {
 	paths, texts := []string{filepath.Join(dir, StudyFile)}, [][]byte{studyFile(kind)}
 	for _, name := range starters[kind] {
 		paths, texts = append(paths, filepath.Join(dir, filepath.Base(name))), append(texts, read(name))
+	}
+	if _, err := os.Lstat(paths[1]); err == nil {
+		name := filepath.Base(paths[1])
+		paths[1] = filepath.Join(dir, "brink_"+name)
+		texts[0] = bytes.ReplaceAll(texts[0], []byte(`"`+name+`"`), []byte(`"brink_`+name+`"`))
 	}
 	for _, path := range paths {
 		if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"reflect"
 	"strings"
 	"testing"
@@ -120,9 +121,24 @@ func testAdapter(t *testing.T, kind string) {
 
 func TestWriteReplacesNothing(t *testing.T) {
 	dir := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(dir, "model.py"), []byte("mine"), 0o666))
+	must(t, os.WriteFile(filepath.Join(dir, StudyFile), []byte("mine"), 0o666))
 	_, err := Write(dir, "python")
 	if entries, _ := os.ReadDir(dir); err == nil || len(entries) != 1 {
 		t.Errorf("got %v and %v", err, entries)
+	}
+}
+
+func TestWriteGoesBesideTheUsersModel(t *testing.T) {
+	for kind, files := range starters {
+		dir, name := t.TempDir(), filepath.Base(files[0])
+		must(t, os.WriteFile(filepath.Join(dir, name), []byte("mine"), 0o666))
+		paths, err := Write(dir, kind)
+		must(t, err)
+		spec, err := study.Read(paths[0], "")
+		must(t, err)
+		mine, _ := os.ReadFile(filepath.Join(dir, name))
+		if string(mine) != "mine" || !slices.Contains(append(spec.Command, spec.Worker...), "brink_"+name) || filepath.Base(paths[1]) != "brink_"+name {
+			t.Errorf("%s: wrote %q, which runs %q %q; the user's file holds %q", kind, paths, spec.Command, spec.Worker, mine)
+		}
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/brink/brink/internal/suggest"
 	"github.com/brink/brink/model"
 	"github.com/brink/brink/model/dsge/gali"
 	"github.com/brink/brink/model/epidemic"
@@ -61,5 +60,5 @@ func Open(ctx context.Context, name string) (model.Model, error) {
 			return m.open(), nil
 		}
 	}
-	return nil, suggest.Unknown("model", name, Names())
+	return nil, unknown(name)
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -64,5 +65,14 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(learnCommand())
 	root.AddCommand(escapeCommand())
 	root.AddCommand(versionCommand())
+	addCompletions(root)
+	plainSwitches(root)
 	return root
+}
+
+// plainSwitches removes the "[=true|false]" that help would show after every switch.
+func plainSwitches(root *cobra.Command) {
+	const suffix = "[=true|false]"
+	cobra.AddTemplateFunc("plain", strings.NewReplacer(suffix, strings.Repeat(" ", len(suffix))).Replace)
+	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), "FlagUsages |", "FlagUsages | plain |"))
 }

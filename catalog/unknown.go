@@ -1,0 +1,33 @@
+package catalog
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/brink/brink/internal/suggest"
+)
+
+// Files lists the study files and Dynare files in the working folder.
+func Files() []string {
+	entries, _ := os.ReadDir(".") // a folder that cannot be read offers none
+	var names []string
+	for _, entry := range entries {
+		if name := entry.Name(); !entry.IsDir() && name != "go.mod" && (IsStudy(name) || IsDynare(name)) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// unknown explains why name is no model.
+func unknown(name string) error {
+	info, err := os.Stat(name)
+	if err != nil {
+		return suggest.Unknown("model", name, append(Names(), Files()...))
+	}
+	if inside, _ := filepath.Glob(filepath.Join(name, "*.toml")); info.IsDir() && len(inside) > 0 {
+		return fmt.Errorf("%s is a folder; name the study file in it, as in %s", name, inside[0])
+	}
+	return fmt.Errorf(`%s is not a model that brink can open; a simulator of your own needs a study file (.toml), which "brink init" writes`, name)
+}
