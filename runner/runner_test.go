@@ -223,6 +223,19 @@ func TestSeedIgnored(t *testing.T) {
 	}
 }
 
+func TestSecondSeedIsTriedOnce(t *testing.T) {
+	for _, noise := range []float64{0, 1} {
+		m := giving(func(req model.Request) model.Run {
+			return model.Run{Outcome: model.OK, Steps: 2, Series: [][]float64{{0, 1 + noise*float64(req.Seed)}}}
+		})
+		r := New(m, Options{})
+		_, err := r.All(t.Context(), requests(5)) // each at a point of its own
+		if err = errors.Join(err, r.TrySecondSeed(t.Context()), r.TrySecondSeed(t.Context())); err != nil || r.SeedIgnored() != (noise == 0) || m.calls.Load() != 6 {
+			t.Errorf("noise %v: %v after %d runs: %v", noise, r.SeedIgnored(), m.calls.Load(), err)
+		}
+	}
+}
+
 func TestExamplesOfLossesIgnoreOrder(t *testing.T) {
 	var found [2][]Loss
 	for i, starts := range []string{"ab", "ba"} {

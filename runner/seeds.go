@@ -1,6 +1,8 @@
 package runner
 
 import (
+	"bytes"
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"slices"
@@ -18,6 +20,9 @@ type seedWatch struct {
 	mu      sync.Mutex
 	first   map[[sha256.Size]byte]seeded // by all else in the request
 	matched bool
+	// sample is the request with the least digest of those whose outputs moved.
+	sample      *model.Request
+	samplePoint [sha256.Size]byte
 }
 
 type seeded struct {
@@ -33,6 +38,11 @@ func (w *seedWatch) add(req model.Request, run model.Run) {
 		req.Values, req.Structure, req.Steps, req.BurnIn, req.Outputs, req.Stop, req.Lift, sha256.Sum256(req.Start)))
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	moved := slices.Max(run.SD) > 0 // a model with noise may come to rest too
+	if moved && (w.sample == nil || bytes.Compare(point[:], w.samplePoint[:]) < 0) {
+		req.Values = slices.Clone(req.Values)
+		w.sample, w.samplePoint = &req, point
+	}
 	switch earlier, seen := w.first[point]; {
 	case w.differed.Load():
 	case !seen:
@@ -43,7 +53,7 @@ func (w *seedWatch) add(req model.Request, run model.Run) {
 	case !sameSummary(earlier.run, run):
 		w.differed.Store(true)
 		w.first = nil
-	case earlier.seed != req.Seed && slices.Max(run.SD) > 0: // a model with noise may come to rest too
+	case earlier.seed != req.Seed && moved:
 		w.matched = true
 	}
 }
@@ -54,6 +64,20 @@ func (r *Runner) SeedIgnored() bool {
 	r.seeds.mu.Lock()
 	defer r.seeds.mu.Unlock()
 	return r.seeds.matched && !r.seeds.differed.Load()
+}
+
+// TrySecondSeed makes one run again with another seed, if no runs so far can show
+// whether the seed has an effect. Call it when no run is under way.
+func (r *Runner) TrySecondSeed(ctx context.Context) error {
+	w := &r.seeds
+	if w.sample == nil || w.matched || w.differed.Load() {
+		return nil
+	}
+	req := *w.sample
+	req.Seed = model.ReplicateSeed(req.Seed, 1)
+	run, err := r.obtain(ctx, req)
+	w.add(req, run)
+	return err
 }
 
 // TakeAsDeterministic makes the description say that the seed has no effect. Call

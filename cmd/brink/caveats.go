@@ -18,8 +18,12 @@ const seedIgnored = "Every seed gave the same run, so no interval here allows fo
 // find calls the analysis, and adds what the runs have shown of the model itself.
 func (s *session) find(ctx context.Context, cmd *cobra.Command, analysis func(context.Context, *session) (findings, error)) (findings, error) {
 	found, err := analysis(ctx, s)
+	restsOnSeeds := slices.Contains(measuresNoise, cmd.Name())
+	if err == nil && restsOnSeeds {
+		err = s.runner.TrySecondSeed(ctx)
+	}
 	unseeded := s.runner.SeedIgnored() && cmd.Name() != "check" // which has a finding for it
-	if unseeded && err == nil && slices.Contains(measuresNoise, cmd.Name()) {
+	if unseeded && err == nil && restsOnSeeds {
 		s.Deterministic = true
 		s.runner.TakeAsDeterministic()
 		if found, err = analysis(ctx, s); err != nil {
