@@ -200,10 +200,21 @@ func (b *builder) finish() error {
 	}
 	for i := range b.Columns {
 		// Numbers under a faulty first cell must give its error, and not pass for labels.
-		c := &b.Columns[i]
-		if n := len(c.Levels); n > 2 && !slices.ContainsFunc(c.Levels[1:], func(level string) bool { return readCell([]byte(level)).kind == Text }) {
+		if c := &b.Columns[i]; areFaultyNumbers(c.Levels) {
 			c.Kind, c.Levels, c.Values = Number, nil, slices.Repeat([]float64{math.NaN()}, b.Rows)
 		}
 	}
 	return b.decimals.finish(b.Table, b.separator)
+}
+
+// areFaultyNumbers reports whether a column that began with a word holds nothing
+// else but numbers, or more different numbers than labels could explain.
+func areFaultyNumbers(levels []string) bool {
+	numbers := 0
+	for _, level := range levels {
+		if readCell([]byte(level)).kind != Text {
+			numbers++
+		}
+	}
+	return len(levels) > 2 && numbers == len(levels)-1 || numbers > maxLevels && 10*numbers > len(levels)
 }

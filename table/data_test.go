@@ -77,6 +77,16 @@ func TestSweeps(t *testing.T) {
 	}
 }
 
+func TestNumbersUnderSeveralFaultyCellsAreNotLeftOut(t *testing.T) {
+	text := "run,step,x,y\n"
+	for step := range 60 {
+		text += fmt.Sprintf([]string{"1,%d,(%[1]d.5),%[1]d\n", "1,%d,%[1]d.5,%[1]d\n"}[step/30], step)
+	}
+	if _, err := read(t, text).Sweep(SweepOptions{}); err == nil || !strings.Contains(err.Error(), `"(0.5)" in column "x" is not a number`) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestSeries(t *testing.T) {
 	const days = "[x] day [{[19753 19754] [[5 6]]}]"
 	for _, c := range []struct {

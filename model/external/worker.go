@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -95,6 +96,9 @@ func (w *workers) attempt(ctx context.Context, d model.Description, req model.Re
 	defer w.give(c)
 	if r.Fatal != "" {
 		return r, errors.New(proc.Printable(r.Fatal))
+	}
+	if w.spec.Trace != nil && r.Failure != nil {
+		fmt.Fprintln(w.spec.Trace, strings.TrimSpace(r.Failure.Stderr)) // a traceback that came in the reply
 	}
 	r.Failure = c.evidence(r, w.args)
 	return r, nil

@@ -12,6 +12,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"github.com/brink/brink/internal/proc"
 	"github.com/brink/brink/model"
 )
 
@@ -153,6 +154,17 @@ func TestRunFromAStateCanBeReplayed(t *testing.T) {
 	pruneRequests(spec.CacheDir, 1000)
 	if left, _ := os.ReadDir(spec.CacheDir); len(left) != 0 {
 		t.Errorf("%v did not make room", left)
+	}
+}
+
+func TestTraceShowsAWorkersTraceback(t *testing.T) {
+	spec := shellWorker(t, `{"protocol": 1}`, answers(`"outcome":"crash","failure":{"stderr":"line 12 of model.py"}`))
+	var trace proc.Tail
+	spec.Trace = &trace
+	m := open(t, spec)
+	run(t, m, at(m, 1))
+	if shown := trace.Take(); !strings.Contains(shown, "line 12 of model.py") {
+		t.Errorf("the trace is %q", shown)
 	}
 }
 
