@@ -53,7 +53,9 @@ func TestSweeps(t *testing.T) {
 		{"run,T,x\n1,1,5\n1,1,6\n2,2,7\n2,2,8\n", SweepOptions{}, "[T] [x] [1]:[[5 6]] [2]:[[7 8]]"},
 		{"run,steps,tick,x\n1,1,0,5\n1,1,1,6\n2,2,0,7\n2,2,1,8\n", SweepOptions{}, "[steps] [x] [1]:[[5 6]] [2]:[[7 8]]"},
 		{"a,iteration,x\n1,0,5\n1,1,7\n", SweepOptions{Run: "iteration", Parameters: []string{"a"}}, "[] [x] []:[[5]] []:[[7]]"},
+		{"size,a,x\n9,1,5\n9,2,7\n", SweepOptions{Parameters: []string{"a"}}, "[a] [x] [1]:[[5]] [2]:[[7]]"},
 
+		{"a,t,x\n1,0,5\n1,1,6\ninf,0,7\ninf,1,8\n", SweepOptions{}, `line 4: the parameter "a" is infinite`},
 		{"run,a,iteration,x\n1,1,0,5\n1,1,1,6\n", SweepOptions{Parameters: []string{"a"}}, `column "iteration" could count steps or runs`},
 		{"a,run,x\n1,1,5\n1,2,6\n2,1,7\n2,2,8\n", SweepOptions{}, `line 4: the row has the same "run" as line 2`},
 		{"a,seed,week,x\n1,1,0,5\n1,1,1,6\n", SweepOptions{Parameters: []string{"a"}}, `line 3: the row has the same "seed" and parameters`},

@@ -69,7 +69,7 @@ func (t *Table) Sweep(opts SweepOptions) (*Sweep, error) {
 		}
 	}
 	if len(outputs) == 0 {
-		outputs = measures
+		outputs = withoutConstants(measures)
 	}
 	if clock != nil {
 		s.Time = clock.Name
@@ -77,6 +77,9 @@ func (t *Table) Sweep(opts SweepOptions) (*Sweep, error) {
 	s.startRuns(t, groups, runs.times)
 	if err := s.addParameters(t, groups, parameters); err != nil {
 		return nil, err
+	}
+	if len(opts.Parameters) == 0 && len(s.Parameters) > 0 && s.Time != timeNames[0] {
+		s.Notes = append(s.Notes, fmt.Sprintf("Taken as parameters, since they never change within a run: %s. If some are results, name the others with --vary.", words.List(s.Parameters)))
 	}
 	return s, s.addOutputs(t, groups, outputs, len(opts.Outputs) > 0)
 }
@@ -102,6 +105,16 @@ func (t *Table) sortColumns(groups [][]int, reserved []*Column, parametersKnown 
 		}
 	}
 	return settings, measures, nil
+}
+
+// withoutConstants drops the columns that hold one number throughout, unless all do.
+// With one row for each run, they are the settings that the sweep held fixed.
+func withoutConstants(columns []*Column) []*Column {
+	varying := slices.DeleteFunc(slices.Clone(columns), func(c *Column) bool { return c.unread == nil && isConstant(c.Values) })
+	if len(varying) == 0 {
+		return columns
+	}
+	return varying
 }
 
 // isRowLabel spots the unnamed first column that pandas and R write.
@@ -132,7 +145,9 @@ func (s *Sweep) startRuns(t *Table, groups [][]int, times []float64) {
 			short++
 		}
 	}
-	if short > 0 {
+	if 2*short >= len(ends) {
+		s.Notes = append(s.Notes, "The runs have no common length.")
+	} else if short > 0 {
 		s.Notes = append(s.Notes, fmt.Sprintf("%d of %s end sooner than most.", short, words.Count(len(ends), "run")))
 	}
 	if step, uneven := spacing(all...); uneven > 0 {
@@ -166,6 +181,7 @@ func (s *Sweep) addParameters(t *Table, groups [][]int, columns []*Column) error
 		if _, err := t.numbers(c); err != nil && c.Kind != Text {
 			return err
 		}
+		infinite := slices.IndexFunc(c.Values, func(x float64) bool { return math.IsInf(x, 0) })
 		switch gap := slices.IndexFunc(c.Values, math.IsNaN); {
 		case gap >= 0:
 			return t.errorf(t.Line(gap), "the run has no value of the parameter %q; fill it in, or name the parameters with --vary", c.Name)
@@ -177,6 +193,8 @@ func (s *Sweep) addParameters(t *Table, groups [][]int, columns []*Column) error
 			}
 		case isConstant(c.Values):
 			s.Fixed[c.Name] = c.Values[0]
+		case infinite >= 0:
+			return t.errorf(t.Line(infinite), "the parameter %q is infinite, which has no place on an axis; write a large number instead", c.Name)
 		default:
 			add(c.Name, func(row int) float64 { return c.Values[row] })
 		}

@@ -356,6 +356,11 @@ func TestColumnsThatLabelRowsAreSecondary(t *testing.T) {
 	}
 }
 
+func TestWrappedNumbersAreNotPassedOver(t *testing.T) {
+	_, err := Open(t.Context(), script(t, `echo x,y; yes 'np.float64(0.5),1' | head -$3`))
+	wantError(t, err, `column "x" holds np.float64(0.5)`)
+}
+
 func TestParameterWithoutAPlaceholderIsNoted(t *testing.T) {
 	spec := script(t, goodTable)
 	spec.Description.Parameters = append(spec.Description.Parameters, model.Parameter{Name: "tax", Value: 1}, model.Parameter{Name: "dt", Value: 1, Fixed: true})

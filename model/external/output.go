@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,6 +25,9 @@ func IsTimeColumn(name string) bool {
 
 // asSettings respells the reader's advice, which names flags, as keys of a study file.
 var asSettings = strings.NewReplacer("--decimal ", "decimal = ", "--encoding windows-1252", `encoding = "windows-1252"`, "--encoding utf-16le", `encoding = "utf-16le"`)
+
+// wrappedNumber matches np.float64(0.3), tensor(0.3) and [0.3], which are no labels.
+var wrappedNumber = regexp.MustCompile(`^[\w.]*[(\[]+ *[-+]?\d*\.\d*(e[-+]?\d+)? *[)\]]+$`)
 
 func (c *command) readOutputFile(scratch string, limit int, req model.Request) (seriesList, error) {
 	path := filepath.Join(scratch, c.spec.OutputFile)
@@ -73,6 +77,9 @@ func (c *command) pickSeries(t *table.Table, req model.Request) (seriesList, err
 	timed := false
 	for i, col := range t.Columns {
 		unnamed := !t.Header && len(c.spec.Columns) > 0 && (i >= len(c.spec.Columns) || c.spec.Columns[i] == "")
+		if !unnamed && col.Kind == table.Text && len(req.Outputs) == 0 && len(c.spec.Description.Outputs) == 0 && wrappedNumber.MatchString(col.Levels[0]) {
+			return nil, fmt.Errorf("column %q holds %s; print the bare number, as float(x) does in Python, or list the other columns under [outputs]", col.Name, shorten(col.Levels[0]))
+		}
 		if unnamed || col.Kind == table.Text && !slices.Contains(req.Outputs, col.Name) {
 			continue
 		}
