@@ -107,6 +107,7 @@ func TestSeries(t *testing.T) {
 		{"Time (s),x\n0,1\n1,\n5,1\n", SeriesOptions{Log: []string{"x"}}, "[x]  [{[0 1 5] [[0 NaN 0]]}]"},
 		{"years ago,x\n1,5\n2,6\n", SeriesOptions{}, "[x]  [{[-2 -1] [[6 5]]}]"},
 		{"x\n5\n6\n\n7\n8\n\n", SeriesOptions{Step: 0.5}, "[x]  [{[0 0.5 1.5 2] [[5 6 7 8]]}]"},
+		{"iteration,x\n1,5\n2,6\n", SeriesOptions{Time: "iteration"}, "[x]  [{[1 2] [[5 6]]}]"},
 		{"run,step,x\n1,1,5\n1,2,6\n2,1,7\n", SeriesOptions{}, "[x]  [{[1 2] [[5 6]]} {[1] [[7]]}]"},
 
 		{"when,x\n01/02/1970,5\n01/03/1970,6\n", SeriesOptions{}, `line 2: "01/02/1970" could have the day or the month first`},

@@ -69,6 +69,7 @@ func (t *Table) Series(opts SeriesOptions) (*Series, error) {
 	if err != nil {
 		return nil, err
 	}
+	keys = slices.DeleteFunc(keys, func(c *Column) bool { return c == clock })
 	if len(columns) == 0 {
 		columns = s.findColumns(t, append(keys, clock))
 	}
