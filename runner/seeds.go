@@ -2,6 +2,7 @@ package runner
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -20,9 +21,10 @@ type seedWatch struct {
 	mu      sync.Mutex
 	first   map[[sha256.Size]byte]seeded // by all else in the request
 	matched bool
-	// sample is the request with the least digest of those whose outputs moved.
+	// sample is the longest run whose outputs moved, since short ones can match by chance.
 	sample      *model.Request
-	samplePoint [sha256.Size]byte
+	sampleSteps int
+	samplePoint [sha256.Size]byte // which breaks ties
 }
 
 type seeded struct {
@@ -39,9 +41,9 @@ func (w *seedWatch) add(req model.Request, run model.Run) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	moved := slices.Max(run.SD) > 0 // a model with noise may come to rest too
-	if moved && (w.sample == nil || bytes.Compare(point[:], w.samplePoint[:]) < 0) {
+	if moved && cmp.Or(run.Steps-w.sampleSteps, bytes.Compare(point[:], w.samplePoint[:])) > 0 {
 		req.Values = slices.Clone(req.Values)
-		w.sample, w.samplePoint = &req, point
+		w.sample, w.sampleSteps, w.samplePoint = &req, run.Steps, point
 	}
 	switch earlier, seen := w.first[point]; {
 	case w.differed.Load():
