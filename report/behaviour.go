@@ -97,13 +97,16 @@ func (p *Page) addJumps(jumps []sloppy.Jump, meaning string) {
 
 // whatWouldHelp is the advice for a leading direction that is not resolved.
 func whatWouldHelp(res *sloppy.Result) string {
+	const tied = "The two largest eigenvalues are too close to tell apart, so mixtures of their directions are about as stiff."
 	switch {
+	case res.Path != nil && res.Tied(0) && res.Path.Noise[0] < res.Eigenvalues[0]/2:
+		return tied
 	case res.Behaviour == nil:
 		return "More seeds or longer runs would help."
 	case res.Low == nil:
 		return "It takes at least 3 seeds to tell an effect from noise."
 	case len(res.Low) > 1 && res.Low[1] > 0 && res.High[1] > res.Low[0]:
-		return "The two largest eigenvalues are too close to tell apart, so mixtures of their directions are about as stiff."
+		return tied
 	case res.Behaviour.Stopped == sloppy.StopStep:
 		return fmt.Sprintf("Whole steps and half steps give different slopes; try a --delta below %v.", res.Behaviour.Step/2)
 	case wideScatter(res):

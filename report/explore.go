@@ -62,13 +62,16 @@ func explorationAnswer(d model.Description, res *explore.Result) []string {
 		return answer
 	}
 	home := fmt.Sprintf("Your values are in %s.", res.Home)
+	if i := slices.IndexFunc(res.Regimes, func(r explore.Regime) bool { return r.Name == res.Home }); res.Runs[res.Regimes[i].Example].Outcome != model.OK {
+		home = fmt.Sprintf("At your values the model ended in %q.", res.Home)
+	}
 	others := slices.DeleteFunc(slices.Clone(res.Regimes), func(r explore.Regime) bool { return r.Nearest == nil })
 	if len(others) > 0 {
 		r := slices.MinFunc(others, func(a, b explore.Regime) int { return cmp.Compare(a.Nearest.Distance, b.Nearest.Distance) })
 		if r.Nearest.Distance == 0 {
 			home += fmt.Sprintf(" Some seeds give %s at the same values.", r.Name)
 		} else {
-			home += fmt.Sprintf(" The nearest other regime found is %s, %s units away (%s).", r.Name, words.Digits(r.Nearest.Distance, 2), changes(res, r.Nearest))
+			home += fmt.Sprintf(" The nearest other regime found is %s, at a distance of %s (%s).", r.Name, words.Digits(r.Nearest.Distance, 2), changes(res, r.Nearest))
 		}
 	}
 	return append(answer, home)

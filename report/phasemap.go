@@ -21,7 +21,7 @@ func PhaseMap(d model.Description, res *phasemap.Result) Page {
 	page.Answer = []string{fmt.Sprintf("%s over %s and %s show %s:", words.Count(res.RunCount, "run"), extent(res.Axes[0]), extent(res.Axes[1]), words.Count(len(res.Regimes), "regime"))}
 	for _, r := range res.Regimes {
 		page.Keys = append(page.Keys, r.Name)
-		page.Answer = append(page.Answer, fmt.Sprintf("  %s covers %s; %s.", r.Name, area(r), r.Description))
+		page.Answer = append(page.Answer, fmt.Sprintf("• %s covers %s: %s.", regimeName(d, r.Name), area(r), r.Description))
 		table.Rows = append(table.Rows, []string{r.Name, area(r), fmt.Sprint(r.Runs), r.Description})
 	}
 	if yours := res.YourRegimes(); yours != nil {
@@ -71,6 +71,9 @@ func (p *Page) addDisagreement(res *phasemap.Result) {
 }
 
 func mapAxis(a phasemap.Axis) Axis {
+	if a.Discrete && a.Min == 0 && a.Max == 1 {
+		return Axis{Label: a.Name, Names: []string{"0", "1"}}
+	}
 	return Axis{Label: a.Name, Log: a.Log && a.Min > 0, Min: a.At(0), Max: a.At(1)}
 }
 

@@ -81,7 +81,7 @@ func reductionAnswer(res *sloppy.Result, claims []string) []string {
 	}
 	return []string{
 		fmt.Sprintf("The %d parameters reduce to %d: %s.", len(res.Axes), len(r.Separate)+len(r.Combinations), summary),
-		fmt.Sprintf("%s confirm it: moves of up to %s that the reduction ignores change behaviour by at most %s of the output's size, where %s was allowed.",
+		fmt.Sprintf("%s confirm it: over moves of up to %s that the reduction ignores, the root mean square change of behaviour is at most %s of the output's size, where %s was allowed.",
 			words.Count(r.Runs, "run"), reach, words.Percent(r.ChangeHigh*r.Yardstick), words.Percent(r.Tolerance*r.Yardstick)),
 	}
 }

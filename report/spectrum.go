@@ -90,9 +90,13 @@ const maxDirectionsShown = 40
 
 func eigenvectorFigure(s sloppy.Spectrum) Figure {
 	n := min(len(s.Eigenvalues), maxDirectionsShown)
+	caption := "Each column is a direction, the stiffest on the left. Parameters of the same colour act together."
+	if s.Resolved < n {
+		caption += fmt.Sprintf(" From column %d on they are not resolved, and the pattern may be chance.", s.Resolved+1)
+	}
 	return Figure{
 		Title:   "Eigenvectors",
-		Caption: "Each column is a direction, the stiffest on the left. Parameters of the same colour act together.",
+		Caption: caption,
 		X:       Axis{Label: "direction", Names: ranks(n)},
 		Y:       Axis{Names: s.Parameters},
 		Shade:   Shade{Label: "component", Diverging: true},

@@ -100,8 +100,19 @@ func (ref *Reference) Hessian(ctx context.Context, sp space.Space) (*Result, err
 	}
 	res.addNoise(seeds, axes)
 	res.addCrossings(seeds, axes)
+	for k := 0; k < res.Resolved; k++ {
+		if res.Tied(k) {
+			res.Resolved = k
+		}
+	}
 	res.addConvergence(seeds, axes)
 	return res, nil
+}
+
+// Tied reports whether eigenvalue k of a path Hessian is within the finite
+// differences' own error of the next, so that any mixture of their directions is as stiff.
+func (res *Result) Tied(k int) bool {
+	return k+1 < len(res.Eigenvalues) && res.Eigenvalues[k+1] > (1-square(min(res.Path.Step, DefaultStep)))*res.Eigenvalues[k]
 }
 
 // differentiate streams the runs seed by seed, so that it holds one Jacobian at a time.

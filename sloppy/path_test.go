@@ -198,3 +198,15 @@ func TestPathNamesAJumpAndKeepsItsNumbers(t *testing.T) {
 		t.Errorf("without a jump, resolved %d: %+v", res.Resolved, res.Path)
 	}
 }
+
+// y = 1 + ln a·sin + ln b·cos has two equal eigenvalues, and so no stiffest direction.
+func TestPathDoesNotResolveATie(t *testing.T) {
+	m := toy(ab, func(p []float64, t int, _ *rand.Rand) float64 {
+		sin, cos := math.Sincos(math.Pi * float64(t) / 10)
+		return 1 + math.Log(p[0]/2)*sin + math.Log(p[1]/3)*cos
+	})
+	m.Deterministic = true
+	if res := mustPath(t, m, 0, sloppy.PathSettings{}); res.Resolved != 0 {
+		t.Errorf("resolved %d of %v", res.Resolved, res.Eigenvalues)
+	}
+}
