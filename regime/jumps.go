@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sort"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/brink/brink/behaviour"
 )
 
@@ -28,15 +30,21 @@ const (
 // than blur and is not just the parameters' smooth effect.
 func (s scale) byJumps(members []Observation, feature, blur func(behaviour.Profile) float64) (func(Observation) int, int) {
 	values, blurs := s.values(members, feature), s.values(members, blur)
-	candidates := candidateCuts(values)
+	candidates := candidateCuts(values, !s.diesOut)
 	if len(candidates) == 0 {
 		return nil, 0
 	}
-	trends := trendsOf(members, values)
+	lifted := slices.Clone(values)
+	if s.diesOut {
+		floats.AddConst(leastJump*(floats.Max(values)-floats.Min(values)), lifted) // or the last few runs before 0 would decide the fit
+	}
+	trends := trendsOf(members, lifted)
 	swinging := s.shapeOf(s.typical(members)) == largeSwings // their means wander into any gap
 	distinct := func(cuts []float64, j int) bool {
 		below, above := beside(values, cuts, j)
-		return parted(below, above, cuts[j]) || s.leads(members) && (swinging || plateau(below, above))
+		// The floor of an output that dies out is 0, and those runs have their own group.
+		flat := plateau(above, below) || plateau(below, above) && (j > 0 || !s.diesOut)
+		return parted(below, above, cuts[j]) || s.leads(members) && (swinging || flat)
 	}
 	cuts := chooseCuts(candidates, values, blurs, trends, distinct)
 	if cuts == nil {
@@ -104,11 +112,10 @@ func parted(below, above []float64, cut float64) bool {
 	return strays <= strayShare*float64(len(below)+len(above))
 }
 
-// plateau reports whether one of two classes keeps to one value, as an output
-// does against a floor or a ceiling. Runs may then reach it without a gap.
-func plateau(below, above []float64) bool {
-	width := func(class []float64) float64 { return quantile(class, 0.75) - quantile(class, 0.25) }
-	return min(width(below), width(above)) <= plateauWidth*(quantile(above, 0.5)-quantile(below, 0.5))
+// plateau reports whether a class keeps to one value, as an output does against
+// a floor or a ceiling. Runs may then reach it from the next class without a gap.
+func plateau(class, next []float64) bool {
+	return quantile(class, 0.75)-quantile(class, 0.25) <= plateauWidth*math.Abs(quantile(next, 0.5)-quantile(class, 0.5))
 }
 
 // classesOf sorts y into the classes that cuts make of values.

@@ -47,6 +47,8 @@ type scale struct {
 	runs    int
 	ceiling float64 // the size above which a run has exploded
 	width   float64 // of the values that the other runs cover
+	// diesOut means that some runs vanish. Levels on the way there have ratios of any size, which mean nothing.
+	diesOut bool
 }
 
 func size(p behaviour.Profile) float64 { return math.Abs(p.Mean) + p.SD }
@@ -63,6 +65,7 @@ func scaleOf(all []Observation, output int) scale {
 		}
 	}
 	s.width = hi - lo
+	s.diesOut = slices.ContainsFunc(all, func(o Observation) bool { return s.vanishes(o.Profiles[output]) })
 	return s
 }
 

@@ -14,14 +14,17 @@ const (
 	plateauShare = 0.15
 )
 
-// candidateCuts proposes where to part values: in wide gaps, on a linear or a
-// log scale, and in the valleys of their density. No class is empty.
-func candidateCuts(values []float64) []float64 {
+// candidateCuts proposes where to part values: in wide gaps, on a log scale too
+// if their ratios count, and in the valleys of their density. No class is empty.
+func candidateCuts(values []float64, ratios bool) []float64 {
 	sorted := slices.Sorted(slices.Values(values))
 	if width := sorted[len(sorted)-1] - sorted[0]; !(width > 1e-9*math.Abs(sorted[0])) || math.IsInf(width, 0) {
 		return nil
 	}
-	firsts := slices.Concat(wideGaps(sorted), wideGaps(logarithms(sorted)), valleys(sorted))
+	firsts := slices.Concat(wideGaps(sorted), valleys(sorted))
+	if ratios {
+		firsts = append(firsts, wideGaps(logarithms(sorted))...)
+	}
 	slices.Sort(firsts)
 	var cuts []float64
 	for _, i := range slices.Compact(firsts) {

@@ -108,7 +108,11 @@ func TestReportsWorkOfflineInABrowser(t *testing.T) {
 	}
 	for i, command := range reportCommands {
 		dir := t.TempDir()
-		if out, err := exec.Command("brink", append(strings.Fields(command), "--no-cache", "--out", dir)...).CombinedOutput(); err != nil {
+		args := append(strings.Fields(command), "--out", dir)
+		if args[0] != "solve" { // which makes no runs to store
+			args = append(args, "--no-cache")
+		}
+		if out, err := exec.Command("brink", args...).CombinedOutput(); err != nil {
 			t.Fatalf("brink %s: %v\n%s", command, err, out)
 		}
 		page := "file://" + filepath.ToSlash(filepath.Join(dir, reportFile))
