@@ -27,7 +27,7 @@ func (b box) String() string {
 // tuningBoxes were used while the search was designed, and freshBoxes were drawn afterwards.
 var (
 	tuningBoxes = []box{{1, 0.03, 0.3}, {0.5, 0.002, 0.4}, {2.5, 0.01, 0.3}, {1, 0.03, 1}}
-	freshBoxes  = []box{}
+	freshBoxes  = []box{{0.92, 0.0059, 0.3}, {0.93, 0.008, 0.3}, {3.06, 0.0392, 0.3}}
 )
 
 const (
