@@ -61,6 +61,7 @@ type Result struct {
 	SearchRuns int            `json:"search_runs"`
 	Runs       []model.Record `json:"runs"` // in the order asked for
 
+	Set         *regime.Set `json:"-"` // which places further runs in these regimes
 	Setup       model.Setup `json:"-"` // with defaults filled in
 	Coordinates [][]float64 `json:"-"` // of each run, along Axes
 }

@@ -19,6 +19,18 @@ type Nearest struct {
 	Parameters map[string]float64 `json:"parameters"` // those that vary
 }
 
+// NearestOther is the regime that comes closest to the user's values, besides
+// their own and any others named, or nil if there is none.
+func (res *Result) NearestOther(except ...string) *Regime {
+	var closest *Regime
+	for i, r := range res.Regimes {
+		if r.Nearest != nil && !slices.Contains(except, r.Name) && (closest == nil || r.Nearest.Distance < closest.Nearest.Distance) {
+			closest = &res.Regimes[i]
+		}
+	}
+	return closest
+}
+
 // approachShare is how many of a budget's points measure distances. A small
 // budget all goes to the search.
 func approachShare(points int) int {
@@ -30,7 +42,7 @@ func approachShare(points int) int {
 func (s *search) nearestRuns() (names []string, closest map[string]int) {
 	closest = map[string]int{}
 	for i, o := range s.observations {
-		name := s.regimes.Name(o)
+		name := s.Set.Name(o)
 		best, seen := closest[name]
 		if !seen {
 			names = append(names, name)
@@ -62,7 +74,7 @@ func (s *search) approach(ctx context.Context) error {
 		names = slices.DeleteFunc(names, func(name string) bool { return name == home })
 		if len(names) == 0 {
 			// With nothing to approach, the search goes on, and may yet add a regime.
-			s.regimes = nil
+			s.Set = nil
 			return s.fill(ctx)
 		}
 		var points [][]float64
@@ -85,7 +97,7 @@ func (s *search) approach(ctx context.Context) error {
 			return err
 		}
 		for i, name := range names {
-			if run := first + i*s.Setup.Seeds; run < len(s.observations) && s.regimes.Name(s.observations[run]) == name {
+			if run := first + i*s.Setup.Seeds; run < len(s.observations) && s.Set.Name(s.observations[run]) == name {
 				boldness[name] = min(1.3*boldness[name], 0.5)
 			} else {
 				boldness[name] = max(boldness[name]/2, 0.02)
@@ -141,7 +153,7 @@ func (s *search) normal(name string, run int) []float64 {
 	var rows [][]float64
 	var inside []float64
 	for _, i := range order[:min(len(order), 10*len(s.Axes)+20)] {
-		rows, inside = append(rows, s.Coordinates[i]), append(inside, indicator(s.regimes.Name(s.observations[i]) == name))
+		rows, inside = append(rows, s.Coordinates[i]), append(inside, indicator(s.Set.Name(s.observations[i]) == name))
 	}
 	return ridge.New(rows, float64(len(s.Axes))).Fit(inside).Slopes
 }

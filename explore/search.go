@@ -27,7 +27,6 @@ type search struct {
 	observations []regime.Observation
 	series       map[int][][]float64
 	keptSamples  int
-	regimes      *regime.Set // once the search has ended
 }
 
 func newSearch(r *runner.Runner, setup model.Setup, settings Settings) (*search, error) {
@@ -87,8 +86,8 @@ func (s *search) add(req model.Request, o regime.Observation, series [][]float64
 
 // endSearch fixes the regimes. Later runs hug their boundaries, and would blur them.
 func (s *search) endSearch() {
-	if s.regimes == nil {
-		s.regimes, s.SearchRuns = regime.Find(s.model, s.Setup, s.observations), len(s.observations)
+	if s.Set == nil {
+		s.Set, s.SearchRuns = regime.Find(s.model, s.Setup, s.observations), len(s.observations)
 	}
 }
 
@@ -97,7 +96,7 @@ func (s *search) home() string {
 	var names []string
 	for i, req := range s.requests {
 		if slices.Equal(req.Values, s.Setup.Values) {
-			names = append(names, s.regimes.Name(s.observations[i]))
+			names = append(names, s.Set.Name(s.observations[i]))
 		}
 	}
 	return commonest(names)
@@ -116,7 +115,7 @@ func commonest(names []string) string {
 func (s *search) result(ctx context.Context) (*Result, error) {
 	s.endSearch()
 	s.Home = s.home()
-	s.describe(s.regimes, s.observations)
+	s.describe(s.Set, s.observations)
 	if s.Method != Walk { // a walk's runs lie along a line, and cannot tell parameters apart
 		s.explain(s.observations[:s.SearchRuns])
 	}
