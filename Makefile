@@ -17,7 +17,7 @@ install:
 	$(VECTOR) go install $(BUILDFLAGS) ./cmd/brink
 
 demo: build
-	bin/brink explore mark0 --set theta=1 --set rho_star=0.03 --within 0.4 --out brink-out/demo
+	bin/brink analyse mark0 --set theta=2.5 --set rho_star=0.01 --time 1m --out brink-out/demo
 
 test:
 	$(VECTOR) go test ./...

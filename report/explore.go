@@ -65,9 +65,7 @@ func explorationAnswer(d model.Description, res *explore.Result) []string {
 	if i := slices.IndexFunc(res.Regimes, func(r explore.Regime) bool { return r.Name == res.Home }); res.Runs[res.Regimes[i].Example].Outcome != model.OK {
 		home = fmt.Sprintf("At your values the model ended in %q.", res.Home)
 	}
-	others := slices.DeleteFunc(slices.Clone(res.Regimes), func(r explore.Regime) bool { return r.Nearest == nil })
-	if len(others) > 0 {
-		r := slices.MinFunc(others, func(a, b explore.Regime) int { return cmp.Compare(a.Nearest.Distance, b.Nearest.Distance) })
+	if r := res.NearestOther(); r != nil {
 		if r.Nearest.Distance == 0 {
 			home += fmt.Sprintf(" Some seeds give %s at the same values.", r.Name)
 		} else {

@@ -25,11 +25,14 @@ import (
 type Page struct {
 	Title    string
 	Answer   []string // a few plain sentences, which the terminal shows too
+	Links    []string // for each sentence, if given, the Anchor of the section that is its evidence
 	Notes    []string // what limits the answer, and what would help
 	Sections []Section
 	// Counted are the outcomes that are findings here, so AddLosses passes over them.
 	Counted  []model.Outcome
 	Settings string // how the runs were made, if the setup does not tell
+	// Chosen are flags that repeat choices which depended on the machine.
+	Chosen []string
 	// Keys are the layer names, such as regimes, that keep one colour on the
 	// whole page. Other names are coloured figure by figure.
 	Keys  []string
@@ -41,6 +44,7 @@ type Page struct {
 // Section is one topic of a page.
 type Section struct {
 	Heading string
+	Anchor  string   // makes the section the head of a chapter, which sentences can link to
 	Text    []string // paragraphs
 	Figures []Figure
 	Tables  []Table

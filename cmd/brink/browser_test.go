@@ -25,6 +25,7 @@ var reportCommands = []string{
 	"explore" + smallMark0 + "--budget 70",
 	"explore" + smallMark0 + "--method walk --seeds 2 --vary theta,rho_star --walk-steps 2",
 	"explore testdata/markup.csv",
+	"analyse epidemic --set nodes=500 --steps 200 --vary lambda --budget 400",
 	"solve gali2 --outputs y,pi",
 	"sloppy gali3",
 	"sloppy gali2 gali8",

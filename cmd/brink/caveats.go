@@ -10,7 +10,7 @@ import (
 
 // measuresNoise lists the analyses whose intervals come from the scatter of seeds. If
 // there is none, they are made again, by their methods for a deterministic model.
-var measuresNoise = []string{"sloppy", "escape", "tip", "learn"}
+var measuresNoise = []string{"sloppy", "escape", "tip", "learn", "analyse"}
 
 const seedIgnored = "Every seed gave the same run, so no interval here allows for noise. If the simulator draws random numbers, this is one draw " +
 	"and not to be relied on: pass it {seed}, and seed every generator with that. If it draws none, write deterministic = true under [model]."

@@ -49,6 +49,7 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(explainFlagError)
+	root.AddCommand(analyseCommand())
 	root.AddCommand(modelsCommand())
 	root.AddCommand(initCommand())
 	root.AddCommand(checkCommand())

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -56,7 +57,7 @@ func (f *outputFlags) publish(cmd *cobra.Command, folder result.Folder, d model.
 		Notes:    found.page.Notes,
 		Lost:     found.page.Lost,
 	}
-	source := report.Source{Version: header.Brink, Command: words.Shell(header.Command...), Settings: cmp.Or(found.page.Settings, describeSetup(found.setup))}
+	source := report.Source{Version: header.Brink, Command: words.Shell(slices.Concat(header.Command, found.page.Chosen)...), Settings: cmp.Or(found.page.Settings, describeSetup(found.setup))}
 	files := []result.File{{Name: reportFile, Write: func(w io.Writer) error { return found.page.WriteHTML(w, source) }}}
 	for _, table := range found.page.Data {
 		files = append(files, table.File())

@@ -107,7 +107,7 @@ function legend(spec, named, shade, width) {
   }
   if (shade) {
     const [lo, hi] = d3.extent(shade.domain);
-    const before = `${spec.shade?.label ?? ""}\u2003${digits(2)(lo)}`;
+    const before = `${spec.shade?.label ?? ""}\u2002${digits(2)(lo)} `;
     const bar = place(before.length * CHARACTER + 140) + before.length * CHARACTER;
     text(bar - 5, y, before).attr("text-anchor", "end");
     for (let i = 0; i < 25; i++) {

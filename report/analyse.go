@@ -1,0 +1,166 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/brink/brink/analyse"
+	"github.com/brink/brink/boundary"
+	"github.com/brink/brink/check"
+	"github.com/brink/brink/explore"
+	"github.com/brink/brink/internal/words"
+	"github.com/brink/brink/model"
+	"github.com/brink/brink/sloppy"
+)
+
+// Analysis presents the whole chain: a sentence for each stage, linked to that stage's own report.
+func Analysis(d model.Description, res *analyse.Result) Page {
+	page := Page{Title: "Analysis of " + d.Name, Keys: regimeKeys(d, res.Explore)}
+	add := func(stage analyse.Stage, heading, subject string, present func() (string, Page)) {
+		sentence, part := fmt.Sprintf("%s: skipped, since %s.", subject, res.Skipped[stage]), Page{}
+		if res.Skipped[stage] == "" {
+			sentence, part = present()
+		} else {
+			part.Answer = []string{sentence}
+		}
+		page.Answer, page.Links = append(page.Answer, sentence), append(page.Links, string(stage))
+		page.include(string(stage), fmt.Sprintf("%d. %s", len(page.Answer), heading), part)
+	}
+	add(analyse.Check, "Is the model fit to analyse?", "Check", func() (string, Page) {
+		return checkSentence(d, res.Check), Check(d, res.Check)
+	})
+	add(analyse.Sloppy, "Which parameters matter?", "Stiff directions", func() (string, Page) {
+		return sloppySentence(res.Sloppy), Sloppy(d, res.Sloppy)
+	})
+	add(analyse.Explore, "Which regimes are there?", "Regimes", func() (string, Page) {
+		return regimeSentence(d, res.Explore), Exploration(d, res.Explore)
+	})
+	add(analyse.Boundary, "What lies at the nearest boundary?", "Nearest boundary", func() (string, Page) {
+		return boundarySentence(res.Boundary), boundaryPage(d, res.Setup, res.Boundary)
+	})
+	add(analyse.Tip, "Where does it tip, and how soon?", "Tipping point", func() (string, Page) {
+		return tipSentence(d, res), Tipping(d, res.Tip)
+	})
+	if res.Waits != nil {
+		page.include("waits", "Waits counted on the model itself", Escapes(d, res.Waits))
+	}
+	for _, r := range res.Explore.Regimes {
+		if outcome := res.Explore.Runs[r.Example].Outcome; outcome != model.Crash && outcome != model.Timeout {
+			page.Counted = append(page.Counted, outcome) // the third sentence has named it
+		}
+	}
+	for _, f := range res.Check.Findings {
+		if f.Level == check.Flaw {
+			page.Notes = append(page.Notes, f.Message)
+		}
+	}
+	if given := res.Check.Setup; given.Steps != res.Setup.Steps {
+		page.Notes = append(page.Notes, fmt.Sprintf("On the check's advice, runs have %d steps, of which %d are burn-in; --steps overrides that.", res.Setup.Steps, res.Setup.BurnIn))
+	}
+	return page
+}
+
+// include appends another page as a chapter, and marks its tables with the chapter's name.
+func (p *Page) include(name, heading string, part Page) {
+	p.Sections = append(p.Sections, Section{Heading: heading, Anchor: name, Text: slices.Concat(part.Answer, part.Notes)})
+	p.Sections = append(p.Sections, part.Sections...)
+	for _, table := range part.Data {
+		table.Name = name + "-" + table.Name
+		p.Data = append(p.Data, table)
+	}
+	p.Files = append(p.Files, part.Files...)
+}
+
+func checkSentence(d model.Description, res *check.Result) string {
+	counts := map[check.Level]int{}
+	for _, f := range res.Findings {
+		counts[f.Level]++
+	}
+	return verdict(d.Name, counts[check.Flaw], counts[check.Caution])
+}
+
+func sloppySentence(res *sloppy.Result) string {
+	switch {
+	case res.Eigenvalues[0] <= 0:
+		return "No parameter has a measurable effect near your values."
+	case res.Resolved == 0:
+		return "Which combination of parameters matters most near your values is not resolved."
+	}
+	return fmt.Sprintf("Near your values it responds most to %s (%d of %s resolved).",
+		combination(res.Parameters, res.Eigenvectors[0]), res.Resolved, words.Count(len(res.Parameters), "direction"))
+}
+
+func regimeSentence(d model.Description, res *explore.Result) string {
+	const mostNamed = 5
+	var others []string
+	home := res.Home
+	for _, r := range res.Regimes {
+		name := regimeName(d, r.Name)
+		if name == r.Name && res.Runs[r.Example].Outcome == model.OK {
+			name = fmt.Sprintf("%s (%s)", r.Name, strings.Split(r.Description, ";")[0])
+		}
+		if r.Name == res.Home {
+			home = name
+		} else {
+			others = append(others, name)
+		}
+	}
+	if len(others) > mostNamed {
+		others = append(others[:mostNamed-1], fmt.Sprint(len(others)-mostNamed+1, " more"))
+	}
+	if others == nil {
+		return fmt.Sprintf("All %s in the box about your values are in one regime, %s.", words.Count(len(res.Runs), "run"), home)
+	}
+	return fmt.Sprintf("Your values are in %s, and the box about them also holds %s.", home, words.List(others))
+}
+
+// tipSentence gives the fold, and a waiting time: at the user's values if that is
+// resolved, else where fresh runs confirmed it.
+func tipSentence(d model.Description, res *analyse.Result) string {
+	tip, line := res.Tip, res.Boundary.Line
+	place := func(value string) string {
+		if line.Along == boundary.Parameter {
+			return fmt.Sprintf("%s = %s", line.Name, value)
+		}
+		return value + " units along that line"
+	}
+	var sentence string
+	switch j := tip.Jump; {
+	case len(tip.Folds) > 0:
+		value, interval := placed(tip.Folds[0])
+		sentence = fmt.Sprintf("The tipping point of %s is at %s (95%% interval %s)", res.Boundary.From, place(value), interval)
+	case j != nil:
+		sentence = fmt.Sprintf("A system already in %s tips near %s, though no fold could be fitted", res.Boundary.From, place(words.Digits((j.Safe+j.Tipped)/2, 4)))
+	default:
+		return fmt.Sprintf("The tipping point is not resolved: %s.", tip.Why)
+	}
+	_, units := timeUnit(d)
+	wait := func(mean, low, high float64) string {
+		return fmt.Sprintf("%s %s (%s to %s)", words.Digits(mean, 2), units, words.Digits(low, 2), words.Digits(high, 2))
+	}
+	switch here := tip.Escapes; {
+	case res.Waits != nil:
+		var waits []string
+		for _, e := range res.Waits.Escapes {
+			where := "at " + place(words.Digits(e.Parameter, 5))
+			if e.Parameter == line.Reading(0) {
+				where = "at your values"
+			}
+			if e.Resolved {
+				waits = append(waits, wait(e.Mean, e.Low, e.High)+" "+where)
+			} else if e.Low > 0 {
+				waits = append(waits, fmt.Sprintf("over %s %s", words.Digits(e.Low, 2), where))
+			}
+		}
+		if waits != nil {
+			return fmt.Sprintf("%s; the mean wait is %s.", sentence, words.List(waits))
+		}
+	case len(here) > 0 && here[0].Resolved:
+		return fmt.Sprintf("%s, and at your values the mean wait for it is %s.", sentence, wait(here[0].Mean, here[0].Low, here[0].High))
+	case tip.Check != nil && tip.Check.Passed:
+		w := tip.Check.Predicted
+		return fmt.Sprintf("%s; the mean wait for it is %s at %s, and at your values is too long to estimate.", sentence, wait(w.Mean, w.Low, w.High), place(words.Digits(w.Parameter, 5)))
+	}
+	return sentence + ", and the wait for it is not resolved."
+}
