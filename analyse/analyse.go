@@ -41,8 +41,6 @@ type Settings struct {
 	Budget int
 	// Parameter, if not empty, is the one along which to look for the boundary.
 	Parameter string
-	// KeepLength refuses the check's advice on the length of runs and their burn-in.
-	KeepLength bool
 }
 
 // Result holds what each stage found. One that was skipped is nil.
@@ -59,7 +57,7 @@ type Result struct {
 	// Waits are counted on the simulator itself, when Tip could give none.
 	Waits *escape.Result `json:"waits"`
 
-	Setup model.Setup `json:"-"` // after the check's advice
+	Setup model.Setup `json:"-"` // with the outputs that the check found usable
 }
 
 type chain struct {

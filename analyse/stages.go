@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/brink/brink/boundary"
 	"github.com/brink/brink/check"
@@ -18,8 +19,11 @@ import (
 
 const tooLittleTime = "the time allows it only %d runs, and it needs %d"
 
-// check moves each parameter only if that is affordable. Its advice on outputs is
-// always taken, and that on lengths unless it makes runs dearer than was planned.
+// reason is what err says beyond the kind of error that it wraps.
+func reason(err, kind error) string { return strings.TrimPrefix(err.Error(), kind.Error()+": ") }
+
+// check moves each parameter only if that is affordable. Later stages leave out the
+// outputs that it finds constant or not finite.
 func (c *chain) check(ctx context.Context) (_ string, err error) {
 	const runsPerAxis = 14
 	axes := c.local.Axes
@@ -29,12 +33,8 @@ func (c *chain) check(ctx context.Context) (_ string, err error) {
 	if c.Check, err = check.Run(ctx, c.runner, c.Setup, axes); err != nil {
 		return "", err
 	}
-	advice := c.Check.Recommended
-	if len(advice.Outputs) > 0 {
-		c.Setup.Outputs = advice.Outputs
-	}
-	if !c.Settings.KeepLength && advice.Steps < c.Setup.Steps && advice.BurnIn < advice.Steps {
-		c.Setup.Steps, c.Setup.BurnIn = advice.Steps, advice.BurnIn
+	if usable := c.Check.Recommended.Outputs; len(usable) > 0 {
+		c.Setup.Outputs = usable
 	}
 	return "", nil
 }
@@ -50,7 +50,7 @@ func (c *chain) sloppy(ctx context.Context) (_ string, err error) {
 		c.Sloppy, err = sloppy.Behaviour(ctx, c.runner, c.Setup, c.local, sloppy.BehaviourSettings{Budget: budget})
 	}
 	if errors.Is(err, sloppy.ErrNoHessian) {
-		return err.Error(), nil
+		return reason(err, sloppy.ErrNoHessian), nil
 	}
 	return "", err
 }
@@ -60,7 +60,7 @@ func (c *chain) explore(ctx context.Context) (_ string, err error) {
 	return "", err
 }
 
-// boundary describes the nearest boundary. A smooth crossover between two groups that
+// boundary describes the nearest boundary. A gentle crossover between two groups that
 // brink made itself shows only that they are one regime, so it then looks beyond them.
 func (c *chain) boundary(ctx context.Context) (string, error) {
 	const mostTries = 3
@@ -78,16 +78,16 @@ func (c *chain) boundary(ctx context.Context) (string, error) {
 		settings.Nearest = found.Coordinates[nearest.Nearest.Run]
 		b, err := boundary.Find(ctx, c.runner, c.Setup, settings)
 		if errors.Is(err, boundary.ErrNone) {
-			skipped, settings.Home = err.Error(), append(settings.Home, nearest.Name)
+			skipped, settings.Home = reason(err, boundary.ErrNone), append(settings.Home, nearest.Name)
 			continue
 		}
 		if err != nil {
 			return "", err
 		}
-		if c.Boundary == nil || b.Kind != boundary.Crossover {
+		if c.Boundary == nil || !b.Gentle() {
 			c.Boundary = b
 		}
-		if b.Kind != boundary.Crossover || slices.ContainsFunc(c.model.Rules, func(r model.Rule) bool { return r.Name == b.From || r.Name == b.To }) {
+		if !b.Gentle() || slices.ContainsFunc(c.model.Rules, func(r model.Rule) bool { return r.Name == b.From || r.Name == b.To }) {
 			break
 		}
 		settings.Home = append(settings.Home, b.To)

@@ -74,6 +74,9 @@ type Result struct {
 
 	Kind   Kind   `json:"kind"`
 	Output string `json:"output"` // that changes most
+	// Sharpness is the share of that output's change over a wide stretch that lies
+	// between Before and After: near 0 for a gentle crossover, and 1 for a step.
+	Sharpness float64 `json:"sharpness"`
 	// Before and After describe that output close to the boundary on each side.
 	Before Side `json:"before"`
 	After  Side `json:"after"`
@@ -87,6 +90,9 @@ type Result struct {
 
 	Points []Point `json:"points"`
 }
+
+// Gentle reports whether the boundary is a crossover at which little happens.
+func (res *Result) Gentle() bool { return res.Kind == Crossover && res.Sharpness <= 0.15 }
 
 // Side is the behaviour on one side of a boundary. Its numbers are NaN if runs there do not end well.
 type Side struct {

@@ -44,11 +44,12 @@ func (s *search) classify(ctx context.Context, z zone, res *Result) error {
 	res.To, res.Output, res.Before, res.After = after.Regime, s.setup.Outputs[k], s.side(before, k), s.side(after, k)
 	switch {
 	case before.Profiles == nil || after.Profiles == nil:
-		res.Kind = Jump
+		res.Kind, res.Sharpness = Jump, 1
 		if neverRan(before) || neverRan(after) {
 			res.Kind = Edge
 		}
 	default:
+		res.Sharpness = sharpness(wellBefore.Profiles[k], before.Profiles[k], after.Profiles[k], wellAfter.Profiles[k])
 		res.Kind = kindOf(wellBefore.Profiles[k], before.Profiles[k], after.Profiles[k], wellAfter.Profiles[k])
 		if res.Kind == CyclesStart && res.After.Period == 0 {
 			res.After.Period = s.side(wellAfter, k).Period
@@ -115,6 +116,14 @@ func (s *search) side(p sample, output int) Side {
 		}
 	}
 	return side
+}
+
+func sharpness(wellBefore, before, after, wellAfter behaviour.Profile) float64 {
+	change := func(a, b behaviour.Profile) float64 { return math.Abs(a.Mean-b.Mean) + math.Abs(a.SD-b.SD) }
+	if near := change(before, after); near > 0 {
+		return min(near/change(wellBefore, wellAfter), 1)
+	}
+	return 0
 }
 
 // kindOf reads the kind of a boundary from four runs across it, in order.

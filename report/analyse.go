@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/brink/brink/analyse"
@@ -55,9 +56,6 @@ func Analysis(d model.Description, res *analyse.Result) Page {
 			page.Notes = append(page.Notes, f.Message)
 		}
 	}
-	if given := res.Check.Setup; given.Steps != res.Setup.Steps {
-		page.Notes = append(page.Notes, fmt.Sprintf("On the check's advice, runs have %d steps, of which %d are burn-in; --steps overrides that.", res.Setup.Steps, res.Setup.BurnIn))
-	}
 	return page
 }
 
@@ -98,7 +96,12 @@ func regimeSentence(d model.Description, res *explore.Result) string {
 	for _, r := range res.Regimes {
 		name := regimeName(d, r.Name)
 		if name == r.Name && res.Runs[r.Example].Outcome == model.OK {
-			name = fmt.Sprintf("%s (%s)", r.Name, strings.Split(r.Description, ";")[0])
+			// Of the phrases for several outputs, one that is not just a level tells most.
+			phrases := strings.Split(r.Description, "; ")
+			telling := slices.IndexFunc(phrases, func(phrase string) bool { return !strings.HasSuffix(phrase, "steady") })
+			name = fmt.Sprintf("%s (%s)", r.Name, phrases[max(telling, 0)])
+		} else if name == r.Name {
+			name = strconv.Quote(name)
 		}
 		if r.Name == res.Home {
 			home = name

@@ -36,8 +36,10 @@ func boundaryKind(b *boundary.Result) string {
 	switch {
 	case b.Kind == boundary.Edge:
 		return "an edge, on one side of which the model gives no run"
+	case b.Kind == boundary.Crossover && !b.Gentle():
+		return fmt.Sprintf("a steep crossover, or a small jump, in %s from %s to %s", b.Output, words.Digits(b.Before.Mean, 2), words.Digits(b.After.Mean, 2))
 	case b.Kind == boundary.Crossover:
-		return fmt.Sprintf("a smooth crossover, with %s near %s on both sides", b.Output, words.Digits(b.Before.Mean, 2))
+		return fmt.Sprintf("a smooth crossover, with %s at %s just before it and %s just after", b.Output, words.Number(b.Before.Mean), words.Number(b.After.Mean))
 	case b.Kind == boundary.CyclesStart:
 		return fmt.Sprintf("the start of cycles in %s%s, with a period of about %s", b.Output, history, words.Digits(b.After.Period, 2))
 	case b.Kind == boundary.CyclesEnd:
@@ -102,7 +104,7 @@ func acrossFigure(b *boundary.Result, statistic string, of func(boundary.Point) 
 	var dots []Layer
 	for _, p := range b.Points {
 		y, ok := of(p)[b.Output]
-		if !ok {
+		if !ok || p.Start == boundary.Back && b.Line.Distance(p.At) < -b.Distance { // a long way back would squeeze the rest
 			continue
 		}
 		if line := ramps[p.Start]; line != nil {

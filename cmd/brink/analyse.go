@@ -24,7 +24,6 @@ func analyseCommand() *cobra.Command {
 		Example: "  brink analyse study.toml --time 10m\n  brink analyse trader --param g",
 		Args:    oneModel,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			changed := cmd.Flags().Changed
 			if settings.Space, err = where.choice(); err != nil {
 				return err
 			}
@@ -34,7 +33,6 @@ func analyseCommand() *cobra.Command {
 			if err := cmp.Or(positive(cmd, "budget"), onlyWith(cmd, false, "the single analyses; here each stage chooses its own", "seeds")); err != nil {
 				return err
 			}
-			settings.KeepLength = changed("steps") || changed("burn-in")
 			return flags.analyse(cmd, args[0], func(ctx context.Context, s *session) (findings, error) {
 				res, err := analyse.Run(ctx, s.runner, s.setup, settings)
 				if err != nil {
@@ -42,7 +40,7 @@ func analyseCommand() *cobra.Command {
 				}
 				addCommands(res.Explore, args[0], s.Description)
 				page := report.Analysis(s.Description, res)
-				if !changed("budget") {
+				if settings.Budget == 0 {
 					page.Chosen = []string{"--budget", fmt.Sprint(res.Budget)}
 				}
 				return findings{res, page, res.Setup}, nil
