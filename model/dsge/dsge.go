@@ -23,7 +23,7 @@ import (
 )
 
 // version rises when the same file and request could give a different run.
-const version = 1
+const version = 2
 
 // maxNotes is how many remarks on one file are kept.
 const maxNotes = 50

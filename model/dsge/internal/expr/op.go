@@ -83,6 +83,7 @@ var unaries = []struct {
 	{"erf", math.Erf, func(x, _ float64) float64 { return 2 / math.SqrtPi * math.Exp(-x*x) }},
 	{"erfc", math.Erfc, func(x, _ float64) float64 { return -2 / math.SqrtPi * math.Exp(-x*x) }},
 	{"gamma", math.Gamma, func(x, y float64) float64 { return y * digamma(x) }},
+	{"lgamma", func(x float64) float64 { y, _ := math.Lgamma(x); return y }, func(x, _ float64) float64 { return digamma(x) }},
 	{"normpdf", normalDensity, func(x, y float64) float64 { return -x * y }},
 	{"normcdf", func(x float64) float64 { return math.Erfc(-x/math.Sqrt2) / 2 }, func(x, _ float64) float64 { return normalDensity(x) }},
 	{"norminv", normalQuantile, func(_, y float64) float64 { return 1 / normalDensity(y) }},

@@ -51,6 +51,7 @@ func Expand(path string, read ReadFunc) (text *Text, err error) {
 		spans: []span{{from: place{file: main}}},
 	}
 	x.out.Grow(len(main.text))
+	x.applyOptions(main)
 	x.run(parseFile(main))
 	return &Text{Content: x.out.String(), spans: x.spans}, nil
 }

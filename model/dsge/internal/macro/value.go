@@ -244,6 +244,9 @@ func (x *expander) cast(at place, kind string, v value) value {
 
 func (x *expander) builtin(at place, name string, arguments []value) value {
 	x.spend(at, 1)
+	if name == "mod" && len(arguments) == 2 { // with the sign of the first, unlike MATLAB's
+		return math.Mod(as[float64](at, arguments[0]), as[float64](at, arguments[1]))
+	}
 	if f, ok := expr.Function(name, len(arguments)); ok {
 		return f.Apply(as[float64](at, arguments[0]), as[float64](at, arguments[len(arguments)-1]))
 	}
