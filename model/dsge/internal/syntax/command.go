@@ -158,6 +158,9 @@ func (p *parser) knownFunction() bool {
 func (p *parser) stochSimul() {
 	at := p.last.at
 	p.stopped = true
+	if len(p.control) > 0 {
+		p.note(at, true, fmt.Sprintf("the file is read as far as this stoch_simul, though it stands inside a MATLAB %q that Dynare might pass over", p.control[0].text))
+	}
 	options := p.options()
 	p.file.Periods, _ = strconv.Atoi(options["irf"])
 	for p.file.Symbols[p.token.text].Kind == Variable {

@@ -155,7 +155,7 @@ func (p *parser) otherStatement(tokens []token) {
 	case first.text == "return" && len(p.control) == 0:
 		p.note(first.at, true, "the file is read only as far as this return")
 		p.stopped = true
-	case equals >= 0 && first.kind != nameToken && !first.is("[") && !first.is("#") && !first.is("!"):
+	case equals >= 0 && first.kind != nameToken && !first.is("[") && !first.is("!"):
 		p.text.Fail(first.at, "a statement cannot start with %+.40q; remove it, or make the line a comment", first.text)
 	case equals > 0:
 		p.otherAssignment(tokens[:equals], tokens[len(tokens)-1])

@@ -79,7 +79,7 @@ func skipBlanks(text *macro.Text, at int, matlab bool) int {
 			at++
 		case strings.HasPrefix(rest, "\u00a0"): // a space pasted from a document
 			at += len("\u00a0")
-		case c == '%' || strings.HasPrefix(rest, "//"):
+		case c == '%' || strings.HasPrefix(rest, "//") || c == '#' && matlab: // the last is Octave's
 			at = lineEnd()
 		case strings.HasPrefix(rest, "..."):
 			at = min(lineEnd()+1, len(s))
