@@ -23,6 +23,7 @@ type calibration struct {
 	graph                                 *expr.Graph
 	parameters, start, shockLevels, sizes []expr.Node
 	correlations                          map[[2]int]expr.Node
+	stages                                [][]expr.Node // as in the interpreter
 
 	bases      []model.Parameter
 	fileValues []float64 // of the bases, before any were set; as set where the file has none
@@ -41,23 +42,41 @@ type calibrated struct {
 
 func (c *calibration) replay(bases []float64) calibrated {
 	values := c.graph.Evaluate(nil, bases)
-	read := func(nodes []expr.Node) []float64 {
-		list := make([]float64, len(nodes))
-		for i, n := range nodes {
-			list[i] = values[n]
-		}
-		return list
-	}
 	n := max(len(c.sizes), 1)
 	correlation := mat.NewDense(n, n, nil)
 	for i := range n {
 		correlation.Set(i, i, 1)
 	}
 	for pair, node := range c.correlations {
+		if off := values[c.sizes[pair[0]]]*values[c.sizes[pair[1]]] == 0; off && math.Abs(values[node]) <= 1 {
+			continue // a shock that is off puts no bound on the others' correlations
+		}
 		correlation.Set(pair[0], pair[1], values[node])
 		correlation.Set(pair[1], pair[0], values[node])
 	}
-	return calibrated{read(c.parameters), read(c.start), read(c.shockLevels), read(c.sizes), correlation}
+	return calibrated{pick(values, c.parameters), pick(values, c.start), pick(values, c.shockLevels), pick(values, c.sizes), correlation}
+}
+
+// earlier returns the calibrations at which the file has found a steady state on
+// its way to the last one. They hold only shock levels and parameters.
+func (c *calibration) earlier() (list []calibrated) {
+	values := c.graph.Evaluate(nil, c.fileValues)
+	last := slices.Concat(c.shockLevels, c.parameters)
+	for _, stage := range c.stages {
+		if !slices.Equal(stage, last) {
+			shocks := len(c.shockLevels)
+			list = append(list, calibrated{shockLevels: pick(values, stage[:shocks]), parameters: pick(values, stage[shocks:])})
+		}
+	}
+	return list
+}
+
+func pick(values []float64, nodes []expr.Node) []float64 {
+	list := make([]float64, len(nodes))
+	for i, n := range nodes {
+		list[i] = values[n]
+	}
+	return list
 }
 
 // A candidate is the assignment that gives a name its final value.
@@ -74,10 +93,10 @@ type candidate struct {
 // calibrate chooses the base values. A name in set is one, whatever the file says.
 func (in *interpreter) calibrate(eq *equations, opts Options) (*calibration, error) {
 	g := in.graph
-	c := &calibration{graph: g, parameters: in.parameters, start: in.start, shockLevels: in.shockLevels, correlations: map[[2]int]expr.Node{}}
+	c := &calibration{graph: g, parameters: in.parameters, start: in.start, shockLevels: in.shockLevels, stages: in.stages, correlations: map[[2]int]expr.Node{}}
 	// Correlations stay as the file has them when a size is set or varied.
 	for _, pair := range sortedPairs(in.covariances) {
-		c.correlations[pair] = g.Apply(expr.Ratio, in.covariances[pair], g.Apply(expr.Mul, in.sizes[pair[0]], in.sizes[pair[1]]))
+		c.correlations[pair] = in.correlation(pair)
 	}
 	for _, size := range in.sizes {
 		c.sizes = append(c.sizes, g.Alias(size))

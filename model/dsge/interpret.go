@@ -17,7 +17,8 @@ type interpreter struct {
 	file *syntax.File
 
 	parameters, start, shockLevels, sizes []expr.Node
-	covariances                           map[[2]int]expr.Node
+	covariances, stated                   map[[2]int]expr.Node // the second holds what corr entries gave
+	stages                                [][]expr.Node // the shock levels and parameters at each steady since initval
 	workspace                             map[string]expr.Node
 	solved                                []bool // the variable holds a numerical steady state
 	forgotten                             *syntax.Forget
@@ -42,7 +43,7 @@ func interpret(text *macro.Text, file *syntax.File) *interpreter {
 		compiler: compiler{text: text, graph: expr.NewGraph()}, file: file,
 		start: make([]expr.Node, len(file.Variables)), solved: make([]bool, len(file.Variables)),
 		shockLevels: make([]expr.Node, len(file.Shocks)), sizes: make([]expr.Node, len(file.Shocks)),
-		covariances: map[[2]int]expr.Node{}, workspace: map[string]expr.Node{},
+		covariances: map[[2]int]expr.Node{}, stated: map[[2]int]expr.Node{}, workspace: map[string]expr.Node{},
 		assigned: map[expr.Node]string{}, latest: map[string]expr.Node{}, gaps: map[expr.Node]gap{},
 	}
 	for _, p := range file.Parameters {
@@ -87,6 +88,7 @@ func (in *interpreter) assign(a syntax.Assignment) {
 
 func (in *interpreter) initval(block syntax.Initval) {
 	clear(in.solved) // a guess may as well be built on earlier guesses
+	in.stages = nil
 	for _, a := range block {
 		n := in.compile(a.Value, reading{interpreter: in, name: a.Name})
 		if s := in.file.Symbols[a.Name]; s.Kind == syntax.Variable {
@@ -99,7 +101,8 @@ func (in *interpreter) initval(block syntax.Initval) {
 
 func (in *interpreter) steady(solves bool) {
 	if in.file.SteadyState == nil && solves {
-		in.spend(in.file.ModelAt, len(in.solved)/16)
+		in.spend(in.file.ModelAt, (len(in.solved)+len(in.shockLevels)+len(in.parameters))/4)
+		in.stages = append(in.stages, slices.Concat(in.shockLevels, in.parameters))
 		in.solved = slices.Repeat([]bool{true}, len(in.solved))
 	}
 	temporaries := map[string]expr.Node{}
@@ -132,6 +135,7 @@ func (in *interpreter) shocks(block syntax.Shocks) {
 	if block.Overwrite {
 		clear(in.sizes)
 		clear(in.covariances)
+		clear(in.stated)
 	}
 	g := in.graph
 	correlations := map[[2]int]expr.Node{}
@@ -153,8 +157,22 @@ func (in *interpreter) shocks(block syntax.Shocks) {
 		}
 	}
 	for _, pair := range sortedPairs(correlations) {
-		in.covariances[pair] = g.Apply(expr.Mul, correlations[pair], g.Apply(expr.Mul, in.sizes[pair[0]], in.sizes[pair[1]]))
+		in.stated[pair] = correlations[pair]
+		in.covariances[pair] = g.Apply(expr.Mul, in.stated[pair], in.sizeProduct(pair))
 	}
+}
+
+func (in *interpreter) sizeProduct(pair [2]int) expr.Node {
+	return in.graph.Apply(expr.Mul, in.sizes[pair[0]], in.sizes[pair[1]])
+}
+
+// correlation prefers a corr entry that still holds, since a size of 0 would lose it.
+func (in *interpreter) correlation(pair [2]int) expr.Node {
+	product := in.sizeProduct(pair)
+	if stated, ok := in.stated[pair]; ok && in.covariances[pair] == in.graph.Apply(expr.Mul, stated, product) {
+		return stated
+	}
+	return in.graph.Apply(expr.Ratio, in.covariances[pair], product)
 }
 
 func sortedPairs(m map[[2]int]expr.Node) [][2]int {

@@ -108,6 +108,17 @@ func TestPredeterminedVariablesMoveOnImpact(t *testing.T) {
 	}
 }
 
+// The roots are p and p - 2. The guess is nearest to the first at p = 0, and to the second at p = 2.
+func TestEachSteadyStartsFromTheLast(t *testing.T) {
+	const source = "var x; varexo e; parameters p; model; (x - p)*(x - p + 2) = e; end; initval; x = 0.1; end;"
+	for steps, want := range map[string]float64{
+		"p = 2; steady;": 0,
+		"p = 0; steady; p = 0.7; steady; p = 1.4; steady; p = 2; steady;": 2,
+	} {
+		near(t, steps, solved(t, load(t, source+steps, dsge.Options{})).SteadyState[0], want, 1e-10)
+	}
+}
+
 func shocked(blocks string) string {
 	return "var x; varexo e u; parameters s; s = 2; model; x = e + u; end;\n" + blocks
 }
@@ -147,6 +158,9 @@ func TestSet(t *testing.T) {
 	}
 	correlated := load(t, shocked("shocks; var e = 4; var u = 1; var e, u = 1; end;"), dsge.Options{Set: map[string]float64{"stderr_e": 4}})
 	near(t, "the covariance after a size is doubled", solved(t, correlated).ShockCovariance[0][1], 2, 1e-12)
+
+	switchedOn := load(t, shocked("shocks; var e = 0; var u = 1; corr e, u = 0.5; end;"), dsge.Options{Set: map[string]float64{"stderr_e": 4}})
+	near(t, "the covariance after a shock is switched on", solved(t, switchedOn).ShockCovariance[0][1], 2, 1e-12)
 
 	for name, want := range map[string]string{"p": "computed in steady_state_model", "qq": `did you mean "q"`, "e": "set stderr_e", "stderr_e": "at least 0"} {
 		_, err := read(calibrating("steady_state_model; p = 1; x = p; end;"), dsge.Options{Set: map[string]float64{name: -1}})

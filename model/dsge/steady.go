@@ -27,6 +27,13 @@ func (m *Model) fileAnchor(ctx context.Context) *anchor {
 	if !m.anchored {
 		values := m.calibration.fileValues
 		c := m.calibration.replay(values)
+		// As in Dynare, each steady command starts from the answer of the one before.
+		for _, stage := range m.calibration.earlier() {
+			stage.start = c.start
+			if steady, ok := fromGuess(ctx, m.equations.at(stage), c.start); ok {
+				c.start = steady
+			}
+		}
 		if steady, ok := fromGuess(ctx, m.equations.at(c), c.start); ok {
 			m.anchor = &anchor{values, steady}
 		}
