@@ -19,6 +19,8 @@ type HessianRequest struct {
 	Outputs  []string
 	Unscaled bool // do not divide outputs by their standard deviations
 	Jobs     int  // zero means one per core
+	// Progress, if not nil, is told how many of the varied parameters are done, one call at a time.
+	Progress func(done, total int)
 }
 
 // Varied is a parameter with its coordinate.

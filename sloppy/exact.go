@@ -25,6 +25,8 @@ const SimulatedStep = 1e-4
 // ExactSettings adjust the exact Hessian.
 type ExactSettings struct {
 	Unscaled bool // leave outputs in their own units
+	// Progress is as in [model.HessianRequest].
+	Progress func(done, total int)
 }
 
 // ExactChecks say what the exact Hessian covers, and what it cannot identify.
@@ -50,7 +52,7 @@ func Exact(ctx context.Context, r *runner.Runner, setup model.Setup, sp space.Sp
 	if !ok {
 		return nil, fmt.Errorf("%s has no exact Hessian; use the behaviour or the path loss", d.Name)
 	}
-	req := model.HessianRequest{Values: setup.Values, Outputs: setup.Outputs, Unscaled: settings.Unscaled, Jobs: r.Jobs()}
+	req := model.HessianRequest{Values: setup.Values, Outputs: setup.Outputs, Unscaled: settings.Unscaled, Jobs: r.Jobs(), Progress: settings.Progress}
 	for _, a := range sp.Axes {
 		req.Vary = append(req.Vary, model.Varied{Index: a.Index, Unit: a.Unit})
 		if a.Scale == model.Log {

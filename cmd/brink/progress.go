@@ -22,6 +22,7 @@ const (
 type progress struct {
 	out     io.Writer
 	name    string
+	unit    string // what is counted
 	started time.Time
 	drawn   time.Time
 
@@ -32,7 +33,7 @@ type progress struct {
 
 func showProgress(out io.Writer, name string) *progress {
 	file, ok := out.(*os.File)
-	return &progress{out: out, name: name, started: time.Now(), terminal: ok && term.IsTerminal(int(file.Fd()))}
+	return &progress{out: out, name: name, unit: "runs", started: time.Now(), terminal: ok && term.IsTerminal(int(file.Fd()))}
 }
 
 // update is called by the runner, one call at a time.
@@ -59,7 +60,7 @@ func (p *progress) start() {
 	p.display = mpb.New(mpb.WithOutput(p.out), mpb.WithWidth(40))
 	p.bar = p.display.AddBar(0,
 		mpb.PrependDecorators(decor.Name(p.name+" ")),
-		mpb.AppendDecorators(decor.CountersNoUnit("%d of %d runs, "), decor.NewAverageETA(decor.ET_STYLE_GO, p.started, nil), decor.Name(" left")),
+		mpb.AppendDecorators(decor.CountersNoUnit("%d of %d "+p.unit+", "), decor.NewAverageETA(decor.ET_STYLE_GO, p.started, nil), decor.Name(" left")),
 	)
 	p.out = p.display // which prints lines above the bar
 }

@@ -85,6 +85,9 @@ func (f sloppyFlags) find(ctx context.Context, cmd *cobra.Command, s *session) (
 	if err := f.check(cmd); err != nil {
 		return findings{}, nil, err
 	}
+	bar := showProgress(cmd.ErrOrStderr(), cmd.Name())
+	defer bar.close()
+	bar.unit, f.exact.Progress = "parameters", bar.update
 	res, err := f.analyse(ctx, s)
 	if err != nil {
 		return findings{}, nil, err

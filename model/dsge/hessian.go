@@ -46,6 +46,7 @@ func (m *Model) Hessian(ctx context.Context, req model.HessianRequest) (*model.H
 	loss := d.newLoss(d.outputs, req.Unscaled)
 	overall := sync.OnceValue(func() *pathLoss { return d.newLoss(d.moving(), false) })
 	columns := make([]column, len(req.Vary))
+	finished := counter(len(req.Vary), req.Progress)
 	var group errgroup.Group
 	group.SetLimit(cmp.Or(req.Jobs, runtime.GOMAXPROCS(0)))
 	for k, v := range req.Vary {
@@ -64,6 +65,7 @@ func (m *Model) Hessian(ctx context.Context, req model.HessianRequest) (*model.H
 				err = errors.New("it has no effect on the fluctuations")
 			}
 			columns[k].name, columns[k].failure = m.description.Parameters[v.Index].Name, err
+			finished()
 			return ctx.Err()
 		})
 	}
@@ -72,6 +74,19 @@ func (m *Model) Hessian(ctx context.Context, req model.HessianRequest) (*model.H
 	}
 	assemble(h, columns)
 	return h, nil
+}
+
+// counter returns a function that reports one more of total to progress, if there is one.
+func counter(total int, progress func(done, total int)) func() {
+	var mu sync.Mutex
+	done := 0
+	return func() {
+		mu.Lock()
+		defer mu.Unlock()
+		if done++; progress != nil {
+			progress(done, total)
+		}
+	}
 }
 
 // pathLoss weighs the changes in some outputs.

@@ -32,6 +32,15 @@ func TestHessianOfAnAutoregression(t *testing.T) {
 	})
 }
 
+func TestHessianReportsProgress(t *testing.T) {
+	m := load(t, "var x; varexo e; parameters r; r = 0.5; model; x = r*x(-1) + e; end; shocks; var e = 1; end;", dsge.Options{})
+	var got []int
+	exact(t, m, []string{"r", "stderr_e"}, nil, sloppy.ExactSettings{Progress: func(done, total int) { got = append(got, done, total) }})
+	if want := []int{1, 2, 2, 2}; !slices.Equal(got, want) {
+		t.Errorf("the counts are %v, want %v", got, want)
+	}
+}
+
 // summedHessian adds up products of differenced impulse responses, for a model
 // whose shocks are uncorrelated.
 func summedHessian(t *testing.T, m *dsge.Model, res *sloppy.Result, periods int) [][]float64 {

@@ -18,7 +18,7 @@ type interpreter struct {
 
 	parameters, start, shockLevels, sizes []expr.Node
 	covariances, stated                   map[[2]int]expr.Node // the second holds what corr entries gave
-	stages                                [][]expr.Node // the shock levels and parameters at each steady since initval
+	stages                                [][]expr.Node        // the shock levels and parameters at each steady since initval
 	workspace                             map[string]expr.Node
 	solved                                []bool // the variable holds a numerical steady state
 	forgotten                             *syntax.Forget
