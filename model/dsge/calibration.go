@@ -119,7 +119,24 @@ func (in *interpreter) calibrate(eq *equations, opts Options) (*calibration, err
 	}
 	c.list(candidates, g.Needed(roots))
 	in.checkGaps(g.Needed(append(roots, c.start...)))
-	return c, nil
+	return c, c.checkVary(opts.Vary, candidates)
+}
+
+// checkVary explains why a name that the file does have cannot vary.
+func (c *calibration) checkVary(vary []string, candidates []*candidate) error {
+	for _, name := range vary {
+		switch i := slices.IndexFunc(candidates, func(k *candidate) bool { return k.Name == name }); {
+		case i < 0 && slices.Contains(c.derived, name):
+			return computedInBlock(name)
+		case i >= 0 && !candidates[i].base && !math.IsNaN(candidates[i].fileValue):
+			return fmt.Errorf("%s follows from other parameters; vary those, or free it with --set %[1]s=%.6g", name, candidates[i].fileValue)
+		}
+	}
+	return nil
+}
+
+func computedInBlock(name string) error {
+	return fmt.Errorf("parameter %q is computed in steady_state_model; use the values that it follows from", name)
 }
 
 // estimates returns the starting values of parameters that are never assigned.
@@ -175,7 +192,7 @@ func (in *interpreter) checkSet(opts Options, candidates []*candidate) error {
 				return err
 			}
 		case kind == syntax.Parameter:
-			return fmt.Errorf("parameter %q is computed in steady_state_model; set the values that it follows from", name)
+			return computedInBlock(name)
 		case kind == syntax.Shock:
 			return fmt.Errorf("%q is a shock; to give it a size, set %s", name, sizeName(in.file, in.file.Symbols[name].Index))
 		case !opts.SkipUnknown:

@@ -38,7 +38,8 @@ type Options struct {
 	// e a standard deviation, as stderr_e.
 	Set map[string]float64
 	// Vary makes parameters of these numbers, which the file assigns but does not
-	// declare. What is computed from them then follows. Other names have no effect.
+	// declare. What is computed from them then follows. A derived value is refused,
+	// and other names have no effect.
 	Vary []string
 	// SkipUnknown passes over names in Set that the file does not have.
 	SkipUnknown bool

@@ -179,6 +179,17 @@ func TestUndeclaredNumbersVaryOnRequest(t *testing.T) {
 	}
 }
 
+func TestDerivedValuesDoNotVary(t *testing.T) {
+	for statements, want := range map[string]string{
+		"q = 1; p = 2*q;":                        "free it with --set p=2",
+		"steady_state_model; p = 1; x = p; end;": "computed in steady_state_model",
+	} {
+		if _, err := read(calibrating(statements), dsge.Options{Vary: []string{"p"}}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gives %v, want %q", statements, err, want)
+		}
+	}
+}
+
 var refusals = map[string]string{
 	calibrating(""):                                        "1:29: the model needs p, but its value is never assigned",
 	calibrating("p = q; q = 1;"):                           "the model needs q",
@@ -199,7 +210,9 @@ var refusals = map[string]string{
 	calibrating("p = 2^3^2;"):                              "2:8: a^b^c is ambiguous",
 	calibrating("p = 1\nq = 2;"):                           `3:1: expected ";", not "q"; is it missing at the end of line 2?`,
 	calibrating("p = 1; check\np = 2;"):                    `3:1: expected ";"`,
-	calibrating("p = 1; histval;\nshocks; end;"):           `3:1: expected ";" or "end;"`,
+	calibrating("p = 1; histval;\nshocks; end;"):           `3:1: expected "end;" to close the histval block`,
+	responding("x = a;\nshocks; var e = 1;"):               `3:1: expected "end;" to close the Model block before "shocks"`,
+	calibrating("p = 1; check\nshocks; end;"):              `3:1: expected ";" or "end;"`,
 	calibrating("predetermined_variable x;\np = 1;"):       `did you mean "predetermined_variables"`,
 	calibrating("p = 1;\n\u200bp = 2;"):                    "3:1: a statement cannot start with",
 	calibrating("a = 1;\na++\np = a;"):                     "the model needs a",

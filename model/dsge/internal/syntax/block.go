@@ -15,6 +15,9 @@ func (p *parser) block(entry func()) (options map[string]string) {
 		if p.token.kind == endToken {
 			p.fail(keyword.at, "this %s block is not closed; add \"end;\"", keyword.text)
 		}
+		if p.atStructural() && (p.peek().is(";") || p.token.is("stoch_simul")) {
+			p.fail(p.token.at, "expected \"end;\" to close the %s block before %q", keyword.text, p.token.text)
+		}
 		if !p.accept(";") {
 			entry()
 		}

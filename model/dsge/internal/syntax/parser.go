@@ -243,15 +243,18 @@ func (p *parser) options() map[string]string {
 // structural keywords start the statements that the answer depends on.
 var structural = words("varexo parameters predetermined_variables model steady_state_model initval shocks steady stoch_simul")
 
+func (p *parser) atStructural() bool {
+	return structural[strings.ToLower(p.token.text)] && p.file.Symbols[p.token.text].Kind == Undeclared
+}
+
 // skipStatement passes everything up to the next semicolon outside brackets. It
 // does not let a missing ";" or "end;" swallow a statement that matters.
 func (p *parser) skipStatement() {
 	for first := p.token; !p.accept(";") && p.token.kind != endToken; {
-		kind := p.file.Symbols[p.token.text].Kind
 		switch {
-		case kind == Undeclared && structural[strings.ToLower(p.token.text)]:
+		case p.atStructural():
 			p.unexpected(`";" or "end;"`)
-		case kind == Parameter && p.token != first && p.peek().is("="):
+		case p.file.Symbols[p.token.text].Kind == Parameter && p.token != first && p.peek().is("="):
 			p.unexpected(`";"`)
 		case p.token.is("("):
 			p.options()
