@@ -33,7 +33,11 @@ func Comparison(models []Compared) Page {
 		decades, stiffest := "n/a", "not resolved"
 		if res.Resolved > 0 {
 			decades, stiffest = words.Digits(-math.Log10(res.Relative[res.Resolved-1]), 2), combination(res.Parameters, res.Eigenvectors[0])
-			page.Answer = append(page.Answer, fmt.Sprintf("%s: %d of %d directions are resolved, spanning %s decades. The stiffest is %s.", m.Name, res.Resolved, len(res.Parameters), decades, stiffest))
+			answer := fmt.Sprintf("%s: %d of %d directions are resolved, spanning %s decades. The stiffest is %s.", m.Name, res.Resolved, len(res.Parameters), decades, stiffest)
+			if res.Exact != nil && len(res.Exact.Null) > 0 {
+				answer += " " + notIdentified(res.Exact.Null)
+			}
+			page.Answer = append(page.Answer, answer)
 		} else {
 			page.Answer = append(page.Answer, m.Name+": "+m.Page.Answer[0])
 		}

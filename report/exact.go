@@ -33,18 +33,24 @@ func (p *Page) addExact(res *sloppy.Result) {
 	p.Answer = append(p.Answer, fmt.Sprintf("This is exact for an infinite sample. It measures %s as deviations from the steady state, %s.", words.Count(len(exact.Scales), "output"), scale))
 }
 
+func notIdentified(directions []sloppy.NullDirection) string {
+	var groups []string
+	for _, null := range directions {
+		groups = append(groups, words.List(null.Parameters))
+	}
+	return fmt.Sprintf("Not identified: %s with no effect at all, in %s.", words.Count(len(directions), "direction"), strings.Join(groups, "; "))
+}
+
 func (p *Page) addNullDirections(directions []sloppy.NullDirection) {
 	table := Table{Columns: []string{"parameters", "direction"}}
-	var groups []string
 	for _, null := range directions {
 		var terms strings.Builder
 		for i, name := range null.Parameters {
 			fmt.Fprintf(&terms, " %+.3g %s", null.Components[i], name)
 		}
-		groups = append(groups, words.List(null.Parameters))
 		table.Rows = append(table.Rows, []string{words.List(null.Parameters), strings.NewReplacer(" +", " + ", " -", " − ").Replace(terms.String()[2:])})
 	}
-	p.Answer = append(p.Answer, fmt.Sprintf("Not identified: %s with no effect at all, in %s.", words.Count(len(directions), "direction"), strings.Join(groups, "; ")))
+	p.Answer = append(p.Answer, notIdentified(directions))
 	p.Sections = append(p.Sections, Section{
 		Heading: "Null directions",
 		Text:    []string{"A small move along any of these changes no output, so no amount of data can pin it down. Fix one parameter of each, or observe more."},

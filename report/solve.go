@@ -59,7 +59,7 @@ func solutionAnswer(s *dsge.Solution) []string {
 		}
 	}
 	if wandering != nil {
-		answer = append(answer, fmt.Sprintf("With %s, these have no variance: %s.", words.Count(s.UnitRoots, "unit root"), words.List(wandering)))
+		answer = append(answer, fmt.Sprintf("With %s, these have no finite variance: %s.", words.Count(s.UnitRoots, "unit root"), words.List(wandering)))
 	}
 	return answer
 }
@@ -73,6 +73,9 @@ func responseSection(d model.Description, s *dsge.Solution, chosen []string) Sec
 	if floats.Sum(sizes) == 0 {
 		floats.AddConst(1, sizes)
 		section.Text[0] = "No shock has a size, so these are the deviations from the steady state after an impulse of 1 in each."
+	}
+	if correlated(s.ShockCovariance) {
+		section.Text = append(section.Text, "Some shocks are correlated. Dynare would orthogonalise them, and so plot other responses.")
 	}
 	if chosen = chosen[:min(len(chosen), maxResponseFigures)]; len(chosen) < len(s.Variables) {
 		section.Text = append(section.Text, fmt.Sprintf("These are %d of the %d variables. The data files hold all, and --outputs plots others.", len(chosen), len(s.Variables)))
@@ -94,14 +97,28 @@ func responseSection(d model.Description, s *dsge.Solution, chosen []string) Sec
 	return section
 }
 
+func correlated(covariance [][]float64) bool {
+	for i, row := range covariance {
+		if floats.Norm(row[:i], 1) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
 func momentSection(d model.Description, s *dsge.Solution) Section {
 	section := Section{Heading: "Steady state and moments"}
 	table := Table{Columns: []string{"variable", "steady state", "standard deviation", "autocorrelation", "meaning"}}
 	var moving []int
 	var labels []string
+	rounding := 1e-15 * min(1, floats.Norm(s.SteadyState, math.Inf(1)))
 	for i, name := range s.Variables {
+		steady := s.SteadyState[i]
+		if math.Abs(steady) < rounding {
+			steady = 0
+		}
 		sd, auto := moments(s, i)
-		table.Rows = append(table.Rows, []string{name, words.Digits(s.SteadyState[i], 6), words.Digits(sd, 4), words.Number(auto), d.Outputs[i].Meaning})
+		table.Rows = append(table.Rows, []string{name, words.Digits(steady, 6), words.Digits(sd, 4), words.Number(auto), d.Outputs[i].Meaning})
 		if sd > 0 && len(moving) < maxCorrelated {
 			moving, labels = append(moving, i), append(labels, name)
 		}

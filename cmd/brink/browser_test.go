@@ -109,10 +109,7 @@ func TestReportsWorkOfflineInABrowser(t *testing.T) {
 	}
 	for i, command := range reportCommands {
 		dir := t.TempDir()
-		args := append(strings.Fields(command), "--out", dir)
-		if args[0] != "solve" { // which makes no runs to store
-			args = append(args, "--no-cache")
-		}
+		args := append(strings.Fields(command), "--out", dir, "--no-cache")
 		if out, err := exec.Command("brink", args...).CombinedOutput(); err != nil {
 			t.Fatalf("brink %s: %v\n%s", command, err, out)
 		}

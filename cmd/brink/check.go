@@ -46,8 +46,10 @@ func checkCommand() *cobra.Command {
 				}
 				sp.Axes = slices.DeleteFunc(sp.Axes, func(a space.Axis) bool { return !slices.Contains(res.Recommended.Vary, a.Name) })
 				if len(sp.Axes) > 0 {
-					least, most := sloppy.BehaviourRuns(s.runner, s.setup, sp)
-					res.AddEstimate("sloppy", least, most)
+					if _, exact := s.runner.Model().(model.WithHessian); !exact { // else sloppy makes no runs
+						least, most := sloppy.BehaviourRuns(s.runner, s.setup, sp)
+						res.AddEstimate("sloppy", least, most)
+					}
 					res.AddEstimate("explore", explore.DefaultBudget, explore.DefaultBudget)
 				}
 				return findings{res, report.Check(s.Description, res), res.Setup}, nil

@@ -16,6 +16,7 @@ import (
 func modelsCommand() *cobra.Command {
 	var asJSON bool
 	var opts catalog.Options
+	var setup setupFlags
 	cmd := &cobra.Command{
 		Use:   "models [NAME]",
 		Short: "List the built-in models, or one model's parameters and outputs",
@@ -26,15 +27,20 @@ func modelsCommand() *cobra.Command {
 				names = catalog.Names()
 			}
 			var all []model.Description
+			opts.Set = setup.given()
 			for _, name := range names {
 				m, err := opts.Open(cmd.Context(), name)
 				if err != nil {
 					return err
 				}
-				all = append(all, m.Describe())
 				if closer, ok := m.(io.Closer); ok {
 					defer closer.Close()
 				}
+				d := m.Describe()
+				if _, err := setup.apply(d, d.Setup()); err != nil && setup.set != nil {
+					return err
+				}
+				all = append(all, d)
 			}
 			out := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 			switch {
@@ -53,6 +59,8 @@ func modelsCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	setup.flags = cmd.Flags()
+	cmd.Flags().StringArrayVar(&setup.set, "set", nil, "supply a value that a Dynare file needs, as `name=value` (repeats)")
 	encodingFlag(cmd.Flags(), &opts.Encoding)
 	return cmd
 }

@@ -35,6 +35,7 @@ func solveCommand() *cobra.Command {
 	flags.StringArrayVar(&f.setup.set, "set", nil, "give a parameter a value, as `name=value` (repeats); stderr_e is the size of shock e")
 	flags.StringSliceVar(&f.setup.outputs, "outputs", nil, "variables to plot, as `a,b`, or all (default: those that stoch_simul lists)")
 	flags.IntVar(&f.periods, "periods", 0, "length of the impulse responses (default: the file's irf option, else 40)")
+	flags.Bool("no-cache", false, "has no effect, since solving makes no runs")
 	f.output.register(flags)
 	return cmd
 }
