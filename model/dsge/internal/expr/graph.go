@@ -31,9 +31,6 @@ func NewGraph() *Graph {
 	return g
 }
 
-// Len is the number of nodes.
-func (g *Graph) Len() int { return len(g.nodes) }
-
 func (g *Graph) push(n node) Node {
 	g.nodes = append(g.nodes, n)
 	return Node(len(g.nodes) - 1)

@@ -47,8 +47,8 @@ type Symbol struct {
 
 // Declaration introduces a name.
 type Declaration struct {
-	At                  int
-	Name, TeX, LongName string
+	At             int
+	Name, LongName string
 }
 
 // Note tells the user of something that was skipped or assumed. A warning is one

@@ -151,7 +151,7 @@ func (p *parser) declarations(kind Kind, list *[]Declaration) {
 		}
 		d := Declaration{At: name.at, Name: name.text}
 		if p.token.kind == texToken {
-			d.TeX = p.take().label()
+			p.take() // reports cannot typeset it
 		}
 		if p.accept("(") {
 			d.LongName = p.tags(")")["long_name"]
