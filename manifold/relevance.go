@@ -42,7 +42,7 @@ func FitProcess(inputs [][]float64, targets []float64) (Process, error) {
 		optimize.Problem{Func: e.loss, Grad: func(gradient, logs []float64) { e.loss(logs); copy(gradient, e.gradient) }},
 		start,
 		&optimize.Settings{MajorIterations: 200, Converger: &optimize.FunctionConverge{Absolute: 1e-3, Iterations: 3}},
-		&optimize.LBFGS{})
+		&optimize.LBFGS{Linesearcher: &optimize.MoreThuente{DecreaseFactor: 1e-4}})
 	if found == nil || math.IsInf(found.F, 0) { // a line search that stalls at the optimum is no failure
 		return Process{}, fmt.Errorf("the Gaussian process could not be fitted: %w", err)
 	}

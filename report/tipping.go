@@ -31,6 +31,9 @@ func Tipping(d model.Description, res *tipping.Result) Page {
 	if res.Parameter == "" {
 		page.Title = "Stable states of " + d.Name
 	}
+	if j := res.Jump; j != nil && j.Outcome != "" && !(model.Run{Outcome: j.Outcome}).Failed() {
+		page.Counted = []model.Outcome{j.Outcome}
+	}
 	if d.Structure != "" && len(res.Folds) > 0 {
 		note := fmt.Sprintf("The results are for the average %s; --structure fixes one.", d.Structure)
 		if res.Structure != 0 {

@@ -1,4 +1,4 @@
-"""A diffusion map in SciPy, with one kernel matrix that is changed in place."""
+"""A diffusion map in SciPy, with one kernel matrix, changed in place."""
 
 import json
 import sys
