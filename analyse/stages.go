@@ -92,6 +92,15 @@ func (c *chain) boundary(ctx context.Context) (string, error) {
 		}
 		settings.Home = append(settings.Home, b.To)
 	}
+	if c.Boundary == nil || c.Boundary.Kind == boundary.Crossover {
+		b, err := boundary.FindWithin(ctx, c.runner, c.Setup, settings)
+		if err != nil && !errors.Is(err, boundary.ErrNone) {
+			return "", err
+		}
+		if err == nil && b.Kind == boundary.Jump {
+			c.Boundary = b
+		}
+	}
 	if c.Boundary != nil {
 		return "", nil
 	}

@@ -136,21 +136,34 @@ type search struct {
 	setup   model.Setup
 	line    Line
 	samples []sample // on the chosen line
+	cliff   *cliff   // on it, that parts the home regime, if any
 	asked   int
 }
 
 // Find locates the nearest boundary and tells its kind. It follows one parameter if
 // that meets a boundary nearly as soon as any direction does.
 func Find(ctx context.Context, r *runner.Runner, setup model.Setup, settings Settings) (*Result, error) {
-	if settings.Budget = cmp.Or(settings.Budget, UsualBudget); settings.Budget < MinBudget {
-		return nil, fmt.Errorf("a budget of %d runs is too small to describe a boundary; it must be at least %d", settings.Budget, MinBudget)
+	s, err := newSearch(r, setup, settings)
+	if err != nil {
+		return nil, err
 	}
-	s := &search{Settings: settings, runner: r, model: r.Describe(), setup: setup}
-	r.Expect(s.Budget / 2)
 	beyond, err := s.chooseLine(ctx)
 	if err != nil {
 		return nil, err
 	}
+	return s.describe(ctx, beyond)
+}
+
+func newSearch(r *runner.Runner, setup model.Setup, settings Settings) (*search, error) {
+	if settings.Budget = cmp.Or(settings.Budget, UsualBudget); settings.Budget < MinBudget {
+		return nil, fmt.Errorf("a budget of %d runs is too small to describe a boundary; it must be at least %d", settings.Budget, MinBudget)
+	}
+	r.Expect(settings.Budget / 2)
+	return &search{Settings: settings, runner: r, model: r.Describe(), setup: setup}, nil
+}
+
+// describe studies the boundary on the chosen line, short of the given distance.
+func (s *search) describe(ctx context.Context, beyond float64) (*Result, error) {
 	z, err := s.locate(ctx, beyond)
 	if err != nil {
 		return nil, err
@@ -186,6 +199,9 @@ func (s *search) request(l Line, distance float64) model.Request {
 func (s *search) observe(req model.Request, run model.Run, distance float64, start Start) sample {
 	o := regime.Observe(s.model, s.setup, req, run)
 	o.Regime = s.Regimes.Name(o)
+	if c := s.cliff; c != nil && o.Profiles != nil && slices.Contains(s.Home, o.Regime) && c.beyond(o.Profiles[c.output].Mean) {
+		o.Regime = s.Home[0] + "′"
+	}
 	return sample{o, distance, start, run.Series, run.State}
 }
 

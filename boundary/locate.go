@@ -29,15 +29,11 @@ func (s *search) chooseLine(ctx context.Context) (float64, error) {
 		return s.alongNamed(ctx)
 	}
 	nearest := floats.Norm(s.Nearest, 2)
-	var single, stiff, direct []Line
+	var single, direct []Line
 	if len(s.Space.Axes) <= s.Budget/5 {
 		for axis := range s.Space.Axes {
 			single = append(single, alongParameter(s.Space, axis, 1), alongParameter(s.Space, axis, -1))
 		}
-	}
-	if s.Stiff != nil {
-		opposite := floats.ScaleTo(make([]float64, len(s.Stiff)), -1, s.Stiff)
-		stiff = []Line{alongDirection(s.model, s.Space, StiffDirection, s.Stiff), alongDirection(s.model, s.Space, StiffDirection, opposite)}
 	}
 	if nearest > 0 {
 		towards := floats.ScaleTo(make([]float64, len(s.Nearest)), 1/nearest, s.Nearest)
@@ -47,12 +43,21 @@ func (s *search) chooseLine(ctx context.Context) (float64, error) {
 	for _, try := range []struct {
 		lines []Line
 		reach float64
-	}{{single, reach}, {stiff, reach}, {direct, nearest}, {direct, 1.2 * nearest}, {direct, reach}} {
+	}{{single, reach}, {s.stiffLines(), reach}, {direct, nearest}, {direct, 1.2 * nearest}, {direct, reach}} {
 		if beyond, err := s.firstToCross(ctx, try.lines, try.reach); err != nil || beyond > 0 {
 			return beyond, err
 		}
 	}
 	return 0, fmt.Errorf("%w: fresh runs towards the nearest other regime all stayed in %s, so that regime comes with only some seeds", ErrNone, s.Home[0])
+}
+
+// stiffLines go both ways along the stiff direction, if it is known.
+func (s *search) stiffLines() []Line {
+	if s.Stiff == nil {
+		return nil
+	}
+	opposite := floats.ScaleTo(make([]float64, len(s.Stiff)), -1, s.Stiff)
+	return []Line{alongDirection(s.model, s.Space, StiffDirection, s.Stiff), alongDirection(s.model, s.Space, StiffDirection, opposite)}
 }
 
 // alongNamed goes both ways along one parameter, in strides, to the edges of the box.

@@ -1,0 +1,43 @@
+package analyse_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/brink/brink/analyse"
+	"github.com/brink/brink/boundary"
+	"github.com/brink/brink/model"
+)
+
+// The lake's clear and turbid states join round a cusp, so they are one regime. Its
+// fold is at the first maximum of 0.55x − x²/(1 + x²), which is 0.08339.
+func TestFindsAFoldWithinOneRegime(t *testing.T) {
+	lake := plane{described("load", "loss"), [2]float64{}, func(p []float64, s [2]float64, rng *rand.Rand) [2]float64 {
+		x := s[0]
+		return [2]float64{x + 0.5*(0.07*p[0]-0.55*p[1]*x+x*x/(1+x*x)) + 0.004*rng.NormFloat64()}
+	}}
+	res := mustRun(t, lake, 0, analyse.Settings{Budget: 1000, Parameter: "load"})
+	b := mustBoundary(t, res, boundary.Jump, boundary.Parameter)
+	if b.Hysteresis != boundary.Present || res.Tip == nil || len(res.Tip.Folds) != 1 || math.Abs(0.07*res.Tip.Folds[0].Parameter/0.08339-1) > 0.01 {
+		t.Errorf("at %v with hysteresis %s; skipped %v", b.At, b.Hysteresis, res.Skipped)
+	}
+	mustBoundary(t, mustRun(t, lake, 0, analyse.Settings{Budget: 1000}), boundary.Jump, boundary.Parameter)
+}
+
+func TestInventsNoJumpWithinARegime(t *testing.T) {
+	for name, level := range map[string]func(p, offset float64) float64{
+		"steep":         func(p, _ float64) float64 { return math.Tanh(8 * math.Log(p/1.3)) },
+		"kink":          func(p, _ float64) float64 { return 1 + max(p-1.5, 0) },
+		"seeds scatter": func(_, offset float64) float64 { return 5 + offset },
+	} {
+		m := model.Func{Description: described("a", "idle"), Start: func(p []float64, rng *rand.Rand) func([]float64) {
+			x := level(p[0], rng.NormFloat64())
+			return func(out []float64) { out[0] = x + 0.01*rng.NormFloat64() }
+		}}
+		m.Restarts, m.Steps, m.BurnIn = false, 100, 20
+		if b := mustRun(t, m, 0, analyse.Settings{Budget: 600}).Boundary; b != nil && b.Kind == boundary.Jump {
+			t.Errorf("%s: a jump from %s to %s at %v", name, b.From, b.To, b.At)
+		}
+	}
+}
