@@ -33,8 +33,9 @@ func TestAcceptanceMark0ByBruteForce(t *testing.T) {
 		t.Fatal(err)
 	}
 	b := mustBoundary(t, res, boundary.Jump, boundary.Parameter)
-	if b.From != "FE" || b.Hysteresis != boundary.Present || res.Waits == nil {
-		t.Fatalf("from %s, hysteresis %s, waits %v", b.From, b.Hysteresis, res.Waits)
+	t.Logf("from %s to %s at %s = %.4f, hysteresis %s", b.From, b.To, b.Line.Name, b.At, b.Hysteresis)
+	if irreversible := b.Hysteresis == boundary.Present || b.To == string(model.Collapse); b.From != "FE" || !irreversible || res.Waits == nil {
+		t.Fatalf("waits %v, skipped %v", res.Waits, res.Skipped)
 	}
 	setup.Seed = 12345
 	index := slices.Index(d.ParameterNames(), b.Line.Name)

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/brink/brink/boundary"
 	"github.com/brink/brink/escape"
 	"github.com/brink/brink/model"
 	"github.com/brink/brink/runner"
@@ -24,11 +25,11 @@ func (c *chain) timeEscapes(ctx context.Context, r *runner.Runner, setup model.S
 		return nil
 	}
 	b, thresholds := c.Boundary, c.model.Exits
-	if halfway := (b.Before.Mean + b.After.Mean) / 2; !math.IsNaN(halfway) {
-		thresholds = []model.Stop{{Output: b.Output, Level: halfway, Below: halfway < b.Before.Mean}}
+	if len(thresholds) == 0 {
+		thresholds = halfway(b)
 	}
-	if len(thresholds) == 0 || math.Abs(b.After.Mean-b.Before.Mean) < 4*b.Before.SD {
-		return nil // no level tells the two states apart
+	if len(thresholds) == 0 {
+		return nil
 	}
 	here := b.Line.Reading(0)
 	before := jump.Safe + shortOfJump*(here-jump.Safe)
@@ -60,6 +61,19 @@ func (c *chain) timeEscapes(ctx context.Context, r *runner.Runner, setup model.S
 		}
 	}
 	return nil
+}
+
+// halfway is the threshold between the two states, if a level tells them apart. Where
+// runs collapse, the far state is where one of them ended.
+func halfway(b *boundary.Result) []model.Stop {
+	far := b.After.Mean
+	if n := len(b.After.Series); math.IsNaN(far) && n > 0 {
+		far = b.After.Series[n-1]
+	}
+	if !(math.Abs(far-b.Before.Mean) > 4*b.Before.SD) || math.IsInf(far, 0) {
+		return nil
+	}
+	return []model.Stop{{Output: b.Output, Level: (b.Before.Mean + far) / 2, Below: far < b.Before.Mean}}
 }
 
 // settle leads a system from one value of the parameter to another, and returns its
