@@ -68,6 +68,11 @@ func (p *Page) include(name, heading string, part Page) {
 		p.Data = append(p.Data, table)
 	}
 	p.Files = append(p.Files, part.Files...)
+	for _, key := range part.Keys {
+		if !slices.Contains(p.Keys, key) {
+			p.Keys = append(p.Keys, key)
+		}
+	}
 }
 
 func checkSentence(d model.Description, res *check.Result) string {
