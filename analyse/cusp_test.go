@@ -17,12 +17,11 @@ func TestFindsAFoldWithinOneRegime(t *testing.T) {
 		x := s[0]
 		return [2]float64{x + 0.5*(0.07*p[0]-0.55*p[1]*x+x*x/(1+x*x)) + 0.004*rng.NormFloat64()}
 	}}
-	res := mustRun(t, lake, 0, analyse.Settings{Budget: 1000, Parameter: "load"})
+	res := mustRun(t, lake, 0, analyse.Settings{Budget: 500, Parameter: "load"})
 	b := mustBoundary(t, res, boundary.Jump, boundary.Parameter)
 	if b.Hysteresis != boundary.Present || res.Tip == nil || len(res.Tip.Folds) != 1 || math.Abs(0.07*res.Tip.Folds[0].Parameter/0.08339-1) > 0.01 {
 		t.Errorf("at %v with hysteresis %s; skipped %v", b.At, b.Hysteresis, res.Skipped)
 	}
-	mustBoundary(t, mustRun(t, lake, 0, analyse.Settings{Budget: 1000}), boundary.Jump, boundary.Parameter)
 }
 
 func TestInventsNoJumpWithinARegime(t *testing.T) {

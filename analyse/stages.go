@@ -97,7 +97,7 @@ func (c *chain) boundary(ctx context.Context) (string, error) {
 		if err != nil && !errors.Is(err, boundary.ErrNone) {
 			return "", err
 		}
-		if err == nil && b.Kind == boundary.Jump {
+		if err == nil && b.Kind == boundary.Jump && (c.Boundary == nil || b.Distance < c.Boundary.Distance) {
 			c.Boundary = b
 		}
 	}

@@ -64,6 +64,8 @@ type Result struct {
 	Line Line   `json:"line"`
 	From string `json:"from"`
 	To   string `json:"to"`
+	// Within marks a jump that parts the regime From. To is then its far side.
+	Within bool `json:"within,omitzero"`
 	// At best parts the runs that began at the model's own start. Those before
 	// First were all in From, and those just past Last were not.
 	At         float64            `json:"at"`
@@ -169,7 +171,7 @@ func (s *search) describe(ctx context.Context, beyond float64) (*Result, error) 
 		return nil, err
 	}
 	res := &Result{
-		Line: s.line, From: s.Home[0], Distance: z.at, Parameters: s.Space.Named(s.line.Values(z.at)),
+		Line: s.line, From: s.Home[0], Within: s.cliff != nil, Distance: z.at, Parameters: s.Space.Named(s.line.Values(z.at)),
 		At: s.line.Reading(z.at), First: s.line.Reading(z.first), Last: s.line.Reading(z.last),
 	}
 	if err := s.classify(ctx, z, res); err != nil {

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -24,11 +25,35 @@ func lineName(l boundary.Line) string {
 
 // boundarySentence says where the nearest boundary is and what happens there.
 func boundarySentence(b *boundary.Result) string {
-	where := fmt.Sprintf("%s units along %s", words.Number(b.At), lineName(b.Line))
+	where := fmt.Sprintf("%s units along %s, at %s", words.Number(b.At), lineName(b.Line), mainValues(b))
 	if b.Line.Along == boundary.Parameter {
 		where = fmt.Sprintf("at %s = %s (yours is %s)", b.Line.Name, words.Digits(b.At, 4), words.Digits(b.Line.Reading(0), 4))
 	}
-	return fmt.Sprintf("The nearest boundary found, from %s to %s, is %s: %s.", b.From, b.To, where, boundaryKind(b))
+	between := fmt.Sprintf("from %s to %s", b.From, b.To)
+	if b.Within {
+		between = fmt.Sprintf("from %s to a part of it that lies past a cliff (%s)", b.From, b.To)
+	}
+	return fmt.Sprintf("The nearest boundary found, %s, is %s: %s.", between, where, boundaryKind(b))
+}
+
+// mainValues gives the values at the boundary of the parameters that the line moves
+// most, since a distance does not say which way.
+func mainValues(b *boundary.Result) string {
+	const most, leastShare = 3, 0.3
+	size := func(name string) float64 { return math.Abs(b.Line.Direction[slices.Index(b.Line.Parameters, name)]) }
+	names := slices.SortedStableFunc(slices.Values(b.Line.Parameters), func(x, y string) int { return cmp.Compare(size(y), size(x)) })
+	var values []string
+	for _, name := range names {
+		if size(name) < leastShare*size(names[0]) {
+			break
+		}
+		if len(values) == most {
+			values = append(values, "other changes")
+			break
+		}
+		values = append(values, fmt.Sprintf("%s = %s", name, words.Digits(b.Parameters[name], 3)))
+	}
+	return words.List(values)
 }
 
 func boundaryKind(b *boundary.Result) string {
