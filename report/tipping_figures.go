@@ -278,7 +278,7 @@ func learntDiagnostics(d model.Description, res *tipping.Result) Section {
 	}
 	if c := res.Check; c != nil && c.Simulated != nil && c.CutOff < c.Runs {
 		f, learnt := survivalFigure(d, escape.Escape{Waits: c.Waits}), Layer{Mark: Line, Name: "learnt"}
-		for i := 0; i < len(c.Simulated); i += 10 {
+		for i := 0; i < len(c.Simulated); i += 2 {
 			learnt.add(c.Simulated[i], 1-float64(i)/float64(len(c.Simulated)))
 		}
 		for i := range f.Layers {

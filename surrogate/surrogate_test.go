@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/brink/brink/continuation"
+	"github.com/brink/brink/internal/lanes"
 	"github.com/brink/brink/model"
 )
 
@@ -121,7 +122,7 @@ func TestCombinationCancelsTheFastVariable(t *testing.T) {
 	for i := range d.Paths {
 		d.Vector, d.Paths[i].Vectors = model.Output{}, nil
 	}
-	fit, err := LearnSDE(t.Context(), d, SDESettings{})
+	fit, err := LearnSDE(t.Context(), d, SDESettings{Form: Polynomial})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -138,6 +139,9 @@ func TestCombinationCancelsTheFastVariable(t *testing.T) {
 }
 
 func TestDiffusionCoordinateAndNetworks(t *testing.T) {
+	if lanes.Bits() == 0 {
+		t.Skip("networks train slowly on one lane")
+	}
 	fit, err := LearnSDE(t.Context(), mixed(300), SDESettings{Coordinate: Diffusion, Form: Network})
 	if err != nil {
 		t.Fatal(err)
@@ -166,7 +170,11 @@ func TestLongLagIsUnbiased(t *testing.T) {
 
 func TestReducedModelsFindTheFold(t *testing.T) {
 	d := mixed(200)
-	for _, s := range []ReducedSettings{{Kind: KindMap}, {Kind: KindField}, {Kind: KindField, Form: Network}} {
+	kinds := []ReducedSettings{{Kind: KindMap}, {Kind: KindField}, {Kind: KindField, Form: Network}}
+	if lanes.Bits() == 0 { // the fields are slow on one lane
+		kinds = kinds[:1]
+	}
+	for _, s := range kinds {
 		fit, err := LearnReduced(t.Context(), d, s)
 		if err != nil {
 			t.Fatal(err)

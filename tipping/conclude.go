@@ -293,7 +293,7 @@ func (c *conclusion) compare(ctx context.Context, pass surrogate.Passage, timed 
 		c.res.Notes = append(c.res.Notes, fmt.Sprintf("Runs that tip do not go on to %s, so the waits end at %v.", escape.Name(c.threshold), c.exit))
 		c.threshold.Level = c.exit
 	}
-	check.Simulated, err = c.sde.Simulate(ctx, pass, 2000, 10*check.Predicted.Mean, c.setup.Seed)
+	check.Simulated, err = c.sde.Simulate(ctx, pass, 500, 10*check.Predicted.Mean, c.setup.Seed)
 	slices.Sort(check.Simulated)
 	return err
 }

@@ -253,7 +253,7 @@ func (res *Result) escape(ctx context.Context, pass surrogate.Passage, seed uint
 func (res *Result) addDistribution(ctx context.Context, e *escape.Escape, pass surrogate.Passage, seed uint64) error {
 	mean, sd := res.Fit.SDE.Waiting(pass)
 	quantile := func(share float64) float64 { return mean - sd - sd*math.Log1p(-share) }
-	if sd < 0.99*mean {
+	if sd < 0.93*mean {
 		times, err := res.Fit.SDE.Simulate(ctx, pass, 2000, 30*mean, seed)
 		if err != nil {
 			return err

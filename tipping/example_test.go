@@ -8,6 +8,7 @@ import (
 
 	"github.com/brink/brink/model"
 	"github.com/brink/brink/runner"
+	"github.com/brink/brink/surrogate"
 	"github.com/brink/brink/tipping"
 )
 
@@ -28,6 +29,7 @@ func ExampleRun() {
 		},
 	}
 	settings := tipping.Settings{Parameter: "p", Range: model.Between(0, 1), Budget: 40}
+	settings.Fit.Form = surrogate.Polynomial // or leave it to choose
 	res, err := tipping.Run(context.Background(), runner.New(well, runner.Options{}), well.Setup(), settings)
 	if err != nil {
 		log.Fatal(err)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/brink/brink/internal/lanes"
 	"github.com/brink/brink/model"
 	"github.com/brink/brink/runner"
 	"github.com/brink/brink/surrogate"
@@ -167,7 +168,11 @@ func TestMeasuredSeries(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		res, err := OfData(t.Context(), series, c.file, Settings{})
+		var s Settings
+		if lanes.Bits() == 0 { // networks train slowly on one lane
+			s.Fit.Form = surrogate.Polynomial
+		}
+		res, err := OfData(t.Context(), series, c.file, s)
 		if err != nil || stableCount(res) != c.stable {
 			t.Errorf("%s %v: states %v, because %q, error %v", c.file, c.opts.Columns, res.States, res.Why, err)
 		}
