@@ -3,6 +3,8 @@ package epidemic
 import (
 	"math"
 	"math/bits"
+
+	"github.com/brink/brink/internal/keyed"
 )
 
 // stepper advances a population. Its random numbers are keyed by step and node,
@@ -19,25 +21,17 @@ type stepper struct {
 func chance(p float64) uint64 { return min(uint64(p*(1<<63)), 1<<63-1) }
 
 func newStepper(p parameters, g *graph, seed uint64) *stepper {
-	s := &stepper{graph: g, waning: chance(p.epsilon), next: make(set, (p.nodes+63)/64), key: mix(seed)}
+	s := &stepper{graph: g, waning: chance(p.epsilon), next: make(set, (p.nodes+63)/64), key: keyed.Draw(0, seed)}
 	for k := range g.maxDegree + 1 {
 		s.infection = append(s.infection, chance(1-math.Pow(1-p.lambda, float64(k))))
 	}
 	return s
 }
 
-// mix is the nth number of SplitMix64 (Steele, Lea and Flood 2014).
-func mix(n uint64) uint64 {
-	z := (n + 1) * 0x9e3779b97f4a7c15
-	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
-	z = (z ^ z>>27) * 0x94d049bb133111eb
-	return z ^ z>>31
-}
-
 func (s *stepper) step(pop *population, recovery float64) {
 	s.key++
-	exposureKey := mix(s.key)
-	leavingKey := mix(exposureKey)
+	exposureKey := keyed.Draw(0, s.key)
+	leavingKey := keyed.Draw(0, exposureKey)
 	recovers := chance(recovery)
 	for w, infected := range pop.infected {
 		recovered, first := pop.recovered[w], 64*w
@@ -60,7 +54,7 @@ func (s *stepper) expose(susceptible uint64, first int, infected set, key uint64
 		for _, other := range neighbours[offsets[node]:offsets[node+1]] {
 			k += infected[other>>6] >> (other & 63) & 1
 		}
-		caught |= (mix(key+uint64(node))>>1 - s.infection[k]) >> 63 << (bit & 63)
+		caught |= (keyed.Draw(0, key+uint64(node))>>1 - s.infection[k]) >> 63 << (bit & 63)
 	}
 	return caught
 }
@@ -71,7 +65,7 @@ func (s *stepper) expose(susceptible uint64, first int, infected set, key uint64
 func toss(a, b, pa, pb, key uint64) (kept uint64) {
 	for open := a | b; open != 0 && pa|pb != 0; key++ {
 		pa, pb = pa<<1, pb<<1
-		digits, random := a&-(pa>>63)|b&-(pb>>63), mix(key)
+		digits, random := a&-(pa>>63)|b&-(pb>>63), keyed.Draw(0, key)
 		kept |= open & digits &^ random
 		open &^= digits ^ random
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/brink/brink/internal/lanes"
@@ -98,6 +99,12 @@ func TestCumulantsOfOneWindow(t *testing.T) {
 
 // The digest pins the model's paths: a change to it needs a new Version.
 func TestDigest(t *testing.T) {
+	if version := (Model{}).Describe().Version; !strings.Contains(version, "amd64") || strings.Contains(version, "fused") {
+		if !strings.Contains(version, lanes.Arithmetic()) {
+			t.Fatalf("version %q does not name the build's arithmetic", version)
+		}
+		t.Skipf("version %q may round differently", version)
+	}
 	run := mustRun(t, request(map[string]float64{"agents": 3001, "g": 47}, func(r *model.Request) { r.Steps, r.KeepState = 400, true }))
 	const want = "43fe636672d6e471"
 	if got := fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(run.State, run.Series))); got != want {

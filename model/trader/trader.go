@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/brink/brink/internal/lanes"
 	"github.com/brink/brink/model"
 )
 
@@ -26,7 +27,7 @@ type Model struct{}
 var description = model.Description{
 	Name:    "trader",
 	Summary: "Mimetic traders whose imitation tips the market into a bubble or a crash",
-	Version: "1",
+	Version: "1 " + lanes.Arithmetic(),
 	Parameters: []model.Parameter{
 		{Name: "g", Meaning: "imitation: news rate added per unit of trading rate", Value: 40, Range: model.Between(0, 1e6), Search: model.Between(35, 48)},
 		{Name: "gamma", Meaning: "rate at which preferences decay", Value: 1, Range: model.Between(0, 1000)},
