@@ -45,6 +45,7 @@ func (s *study) bruteForce(ctx context.Context, guess float64) (Escape, error) {
 	}
 	e := s.tabulate(legs, cutOff)
 	e.estimateMean()
+	refuseNoWait(&e, legs)
 	if float64(e.Failed) > maxFailedShare*float64(e.Runs) {
 		e.Low = 0
 		e.unresolved("%d of %d runs failed before they escaped (%s); mend the simulator, or move the threshold nearer", e.Failed, e.Runs, e.Failure)
@@ -86,8 +87,17 @@ func (s *study) once(ctx context.Context) (Escape, error) {
 		for i, exit := range e.Exits {
 			e.Exits[i].Low, e.Exits[i].High = exit.Share, exit.Share
 		}
+		refuseNoWait(&e, legs)
 	}
 	return e, nil
+}
+
+// refuseNoWait withdraws an estimate if every run met a threshold at the first test.
+func refuseNoWait(e *Escape, legs []leg) {
+	if !slices.ContainsFunc(legs, func(l leg) bool { return l.steps > 1 || l.exit == "" || l.ended }) {
+		e.Low = 0
+		e.unresolved("every run met %s at its first step, so the start is already past it or within a step; check the threshold's side, or give another start with --from", legs[0].exit)
+	}
 }
 
 // tabulate fills in everything but the mean.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -179,4 +180,24 @@ func TestAnyWaitsGiveAnOrderedInterval(t *testing.T) {
 			t.Fatalf("survival ends at %v, want %v", got, want)
 		}
 	})
+}
+
+func TestAFewEarlyEscapesGiveNoSteadyRate(t *testing.T) {
+	for early := minEscapes; early < 12; early++ {
+		waits := slices.Repeat([]Wait{{Time: 5000}}, 100)
+		for i := range early {
+			waits[i] = Wait{Time: float64(5 + 3*i), Exit: "x"}
+		}
+		if e := OfWaits(waits); e.Resolved {
+			t.Errorf("%d escapes at the start and none later give a mean of %.0f (%.0f to %.0f)", early, e.Mean, e.Low, e.High)
+		}
+	}
+}
+
+func TestAStartPastTheThresholdIsNoWait(t *testing.T) {
+	c := well(3)
+	res, err := Run(t.Context(), runner.New(c, runner.Options{}), c.Describe().Setup(), Settings{Thresholds: []model.Stop{{Output: "x", Level: -5}}})
+	if err != nil || res.Escapes[0].Resolved || !strings.Contains(res.Escapes[0].Why, "already past") {
+		t.Errorf("got %+v, %v", res, err)
+	}
 }

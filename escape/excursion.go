@@ -19,6 +19,9 @@ type side struct {
 	levels    []float64 // rising heights; the last of a finished ladder is the threshold
 	chances   []float64 // rough, of each level after the first
 	rate      float64   // rough, of excursions to the last level so far, per step
+	// ceiling is the rate at the last level before any that was hard to pass. An output
+	// that leaps over levels makes the later rates far too low.
+	ceiling float64
 }
 
 func (s *side) height(y float64) float64 {
@@ -61,8 +64,9 @@ func (t *trail) all() []float64 {
 
 // trouble is a run that forward flux cannot account for. It leaves the estimate unresolved.
 type trouble struct {
-	why    string
-	cutOff bool
+	why      string
+	cutOff   bool
+	restless bool // the runs have no resting state, so only brute force can time them
 }
 
 func (t *trouble) Error() string { return t.why }

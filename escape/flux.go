@@ -11,6 +11,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/brink/brink/internal/words"
 )
@@ -23,6 +24,9 @@ const (
 	repeatVariance = 0.25 // relative, from the trials of one repeat
 	// ladderMargin is the factor by which the first pass may be wrong, for a few levels.
 	ladderMargin = 10
+	// Repeats whose relative variance is above wildVariance are so skewed that their
+	// scatter understates the error, until that is below tameError of the mean.
+	wildVariance, tameError = 3, 0.15
 )
 
 // tally is one repeat on one side.
@@ -38,17 +42,24 @@ type tally struct {
 // forwardFlux follows excursions from the basin through a ladder of levels. The mean
 // wait is the mean duration of an excursion over its chance of escaping, which
 // counts the time on the way out, plus the time from the start to the basin.
-func (s *study) forwardFlux(ctx context.Context) (Escape, error) {
+//
+// It also reports whether the runs were too restless for the method.
+func (s *study) forwardFlux(ctx context.Context) (e Escape, restless bool, err error) {
 	s.Structure = s.sharedStructure()
-	e := Escape{Method: ForwardFlux, CutOffTime: float64(s.trialSteps())}
-	sides, err := s.survey(ctx)
+	e = Escape{Method: ForwardFlux, CutOffTime: float64(s.trialSteps())}
+	resting, err := s.legs(ctx, drawSeeds(s.stream(forSurvey, 0), surveyRuns), s.pilotSteps, surveyRuns)
+	if err != nil {
+		return e, false, err
+	}
+	e.Low = s.seenBound(resting)
+	sides, err := s.survey(resting)
+	var kept []*side
 	if err == nil {
-		var rate float64
-		sides, rate, err = s.buildLadders(ctx, sides)
-		e.Low = roughBound(rate)
+		kept, err = s.buildLadders(ctx, sides)
+		e.Low = max(e.Low, roughBound(sides))
 	}
 	if err == nil {
-		err = s.repeat(ctx, sides, &e)
+		err = s.repeat(ctx, kept, &e)
 	}
 	if t, ok := errors.AsType[*trouble](err); ok {
 		e.Exits, e.Quantiles, e.Paths = nil, nil, nil
@@ -56,14 +67,25 @@ func (s *study) forwardFlux(ctx context.Context) (Escape, error) {
 		if t.cutOff {
 			e.CutOff = 1
 		}
-		return e, nil
+		return e, t.restless, nil
 	}
-	return e, err
+	return e, false, err
+}
+
+// seenBound is a lower bound on the wait from the share of the survey's runs that lasted.
+func (s *study) seenBound(legs []leg) float64 {
+	lasted := slices.DeleteFunc(slices.Clone(legs), func(l leg) bool { return !l.cutOff() })
+	share, _ := binomialInterval(len(lasted), len(legs))
+	return share * float64(s.pilotSteps)
 }
 
 // roughBound is a lower bound on the wait from the first pass's rate. That pass has
 // few trials, and its error in the logarithm grows with the number of levels.
-func roughBound(rate float64) float64 {
+func roughBound(sides []*side) float64 {
+	rate := 0.0
+	for _, sd := range sides {
+		rate += sd.ceiling
+	}
 	if !(rate > 0 && rate < 1) {
 		return 0
 	}
@@ -137,8 +159,8 @@ func (s *study) repeat(ctx context.Context, sides []*side, e *Escape) error {
 		s.runner.Expect(max(count, 0) * (s.runner.Done() - runsBefore) / len(repeats))
 	}
 	pooled := s.pool(sides, repeats)
-	if !(pooled.SE < pooled.Mean/2) {
-		return &trouble{why: fmt.Sprintf("%s of forward flux disagree too much; raise --budget or --seeds, or put the threshold on an output that tracks the tipping better", words.Count(len(repeats), "repeat"))}
+	if relative := pooled.SE / pooled.Mean; !(relative < 0.5) || relative > tameError && relative*relative*float64(len(repeats)) > wildVariance {
+		return &trouble{why: fmt.Sprintf("%s of forward flux disagree too much, as when an output leaps over the levels; raise --budget or --seeds, use --method brute, or put the threshold on a slower output", words.Count(len(repeats), "repeat"))}
 	}
 	*e = pooled
 	return nil
@@ -232,7 +254,8 @@ func (s *study) pool(sides []*side, repeats [][]tally) Escape {
 	e.Mean = stat.Mean(delay, nil) + staying/rate
 	// Skewed repeats often scatter too little by chance, so the trials' binomial variance is a floor.
 	e.SE = max(stat.StdDev(influence, nil), staying*math.Sqrt(leastVariance)/(rate*rate)) / math.Sqrt(n)
-	factor := math.Exp(studentQuantile(n-1) * e.SE / e.Mean)
+	// The quantile is that for 96%, since stopping at the first precise estimate favours too small an error.
+	factor := math.Exp(distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(0.98) * e.SE / e.Mean)
 	e.Low, e.High = e.Mean/factor, e.Mean*factor
 	for _, percent := range percentages {
 		e.Quantiles[strconv.Itoa(percent)] = stat.Mean(delay, nil) + max(math.Log(staying/(1-float64(percent)/100)), 0)/rate

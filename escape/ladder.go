@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/brink/brink/model"
 )
@@ -28,20 +29,18 @@ const (
 )
 
 // survey finds the basin and the first level of each side, from runs at rest.
-func (s *study) survey(ctx context.Context) ([]*side, error) {
-	legs, err := s.legs(ctx, drawSeeds(s.stream(forSurvey, 0), surveyRuns), s.pilotSteps, surveyRuns)
-	if err != nil {
-		return nil, err
-	}
+func (s *study) survey(legs []leg) ([]*side, error) {
 	var sides []*side
 	for _, t := range s.Thresholds {
-		sd := &side{study: s, threshold: t}
-		var heights []float64
+		sd := &side{study: s, threshold: t, ceiling: math.Inf(1)}
+		var heights, drifts []float64
 		for _, l := range legs {
 			values := s.values(l, t.Output)
 			resting := values[min(max(s.setup.BurnIn, len(values)/4), len(values)/2):]
 			if !l.cutOff() {
 				resting = values[len(values)/4 : 3*len(values)/4]
+			} else if half := len(resting) / 2; half > 0 {
+				drifts = append(drifts, stat.Mean(resting[half:], nil)-stat.Mean(resting[:half], nil))
 			}
 			for _, y := range resting {
 				heights = append(heights, sd.height(y))
@@ -50,15 +49,31 @@ func (s *study) survey(ctx context.Context) ([]*side, error) {
 		if len(heights) < 10*surveyRuns {
 			return nil, &trouble{why: "the runs were too short to show a resting state; use --method brute if they escape at once, or else raise --budget"}
 		}
+		if drifting(drifts, stat.StdDev(heights, nil)) {
+			return nil, &trouble{restless: true, why: fmt.Sprintf("%s is still drifting after the burn-in, and forward flux needs a resting state; raise --burn-in, or use --method brute", t.Output)}
+		}
 		slices.Sort(heights)
 		sd.basin = stat.Quantile(0.5, stat.Empirical, heights, nil)
 		sd.levels = []float64{max(stat.Quantile(firstQuantile, stat.Empirical, heights, nil), math.Nextafter(sd.basin, math.Inf(1)))}
 		if heights[len(heights)-1] == sd.basin {
 			sd.levels, sd.rate = nil, 3/float64(len(heights)) // it never moved this way
+			sd.ceiling = sd.rate
 		}
 		sides = append(sides, sd)
 	}
 	return sides, nil
+}
+
+// drifting reports whether runs agree that an output moved, by enough of its spread
+// to change the rate of escape. At rest they do so at most once in a thousand surveys.
+func drifting(changes []float64, spread float64) bool {
+	n := float64(len(changes))
+	if n < 2 {
+		return false
+	}
+	mean, sd := stat.MeanStdDev(changes, nil)
+	chance := distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(0.9995) * sd / math.Sqrt(n)
+	return math.Abs(mean) > max(chance, spread/20)
 }
 
 // climber is a side whose ladder is being built, with points at its last level.
@@ -78,15 +93,15 @@ func (c *climber) finished() bool { return !c.stuck() && c.levels[len(c.levels)-
 
 // buildLadders places the levels. It always extends the side that is likeliest so
 // far, so that little is spent on a side that does not matter. It returns the sides
-// that do, the likeliest first. After trouble, bound is a rough upper limit on the rate.
-func (s *study) buildLadders(ctx context.Context, sides []*side) (kept []*side, bound float64, err error) {
+// that do, the likeliest first.
+func (s *study) buildLadders(ctx context.Context, sides []*side) (kept []*side, err error) {
 	rng := s.stream(forLadders, 0)
 	var open []*climber
 	for _, sd := range sides {
 		c := &climber{side: sd, trials: ladderTrials, limit: 1}
 		if open = append(open, c); !c.stuck() {
 			if err := c.begin(ctx, rng); err != nil {
-				return nil, math.Inf(1), err
+				return nil, err
 			}
 		}
 	}
@@ -94,27 +109,26 @@ func (s *study) buildLadders(ctx context.Context, sides []*side) (kept []*side, 
 	for len(open) > 0 {
 		slices.SortStableFunc(open, func(a, b *climber) int { return cmp.Compare(b.prospect(), a.prospect()) })
 		c := open[0]
-		bound = found + c.prospect()*float64(len(open))
 		switch {
 		case c.prospect() < negligible*found, c.limit < 1 && c.prospect() < ladderMargin*negligible*found:
 			open = open[1:] // a limit is already cautious, so it needs no margin
 		case c.finished():
 			kept, found, open = append(kept, c.side), found+c.rate, open[1:]
 		case len(c.levels) >= maxLevels || c.limit < 1 && c.prospect() < hopeless:
-			return nil, bound, &trouble{why: "escapes are too rare to measure; move the threshold or the parameter nearer"}
+			return nil, &trouble{why: "escapes are too rare to measure; move the threshold or the parameter nearer"}
 		case c.stuck() || c.limit < 1 && s.left() < s.budget/2:
 			reached := slices.Max(append([]float64{c.basin}, c.levels...))
-			return nil, bound, &trouble{why: fmt.Sprintf("no trial got past %s = %.4g on the way to %s; leave out that threshold if the model cannot reach it, or use --method brute if it does so in one leap",
+			return nil, &trouble{why: fmt.Sprintf("no trial got past %s = %.4g on the way to %s; leave out that threshold if the model cannot reach it, or use --method brute if it does so in one leap",
 				c.threshold.Output, c.height(reached), Name(c.threshold))}
 		case s.left() < s.budget/2:
-			return nil, bound, &trouble{why: "escapes are so rare that half the budget went on placing levels; raise --budget, or move the parameter nearer to the tipping point"}
+			return nil, &trouble{why: "escapes are so rare that half the budget went on placing levels; raise --budget, or move the parameter nearer to the tipping point"}
 		default:
 			if err := c.extend(ctx, rng); err != nil {
-				return nil, bound, err
+				return nil, err
 			}
 		}
 	}
-	return kept, found, nil
+	return kept, nil
 }
 
 // begin gathers points at the first level.
@@ -136,7 +150,10 @@ func (c *climber) begin(ctx context.Context, rng *rand.Rand) error {
 	for _, n := range steps {
 		total += n
 	}
-	c.rate = float64(len(c.points)) / float64(total)
+	if err == nil {
+		c.rate = float64(len(c.points)) / float64(total)
+		c.ceiling = c.rate
+	}
 	return err
 }
 
@@ -196,6 +213,9 @@ func (c *climber) climb(ctx context.Context, level float64, seeds []uint64, peak
 	reached := slices.DeleteFunc(slices.Clone(peaks), func(p float64) bool { return p < level })
 	chance := float64(len(reached)) / float64(len(peaks))
 	c.levels, c.chances, c.rate = append(c.levels, level), append(c.chances, chance), c.rate*chance
+	if slices.Min(c.chances) >= stageChance/2 {
+		c.ceiling = c.rate
+	}
 	return err
 }
 

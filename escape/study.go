@@ -91,7 +91,8 @@ func (s *study) estimate(ctx context.Context) (Escape, error) {
 func (s *study) byBestMethod(ctx context.Context) (Escape, error) {
 	switch {
 	case s.Method == ForwardFlux:
-		return s.forwardFlux(ctx)
+		e, _, err := s.forwardFlux(ctx)
+		return e, err
 	case s.model.Deterministic:
 		return s.once(ctx)
 	case s.Method == BruteForce && s.CutOff > 0 && s.setup.Seeds > 0:
@@ -118,7 +119,22 @@ func (s *study) byBestMethod(ctx context.Context) (Escape, error) {
 	if s.Method == BruteForce || affordable || troubled || !s.model.Restarts {
 		return s.bruteForce(ctx, guess)
 	}
-	return s.forwardFlux(ctx)
+	return s.fluxIfAtRest(ctx, guess)
+}
+
+// fluxIfAtRest falls back on brute force if the runs are still drifting.
+func (s *study) fluxIfAtRest(ctx context.Context, guess float64) (Escape, error) {
+	structure := s.Structure
+	flux, restless, err := s.forwardFlux(ctx)
+	if !restless {
+		return flux, err
+	}
+	s.Structure = structure
+	e, err := s.bruteForce(ctx, guess)
+	if !e.Resolved {
+		e.Why += ". Runs were still drifting after the burn-in; if they come to rest later, a longer --burn-in would allow forward flux"
+	}
+	return e, err
 }
 
 func (e *Escape) toModelTime(step float64) {
@@ -187,10 +203,10 @@ func (s *study) read(req model.Request, run model.Run) leg {
 		l.stopped = true
 	case first >= 0:
 		l.exit = Name(s.Thresholds[first])
-	case slices.Contains([]model.Outcome{model.Crash, model.Timeout, model.NotFinite, model.NoSolution, model.EndedEarly}, run.Outcome):
-		l.failure = fmt.Sprintf("seed %d, %s: %s", req.Seed, run.Outcome, cmp.Or(run.Detail, "no cause given"))
-	case run.Outcome != model.OK:
+	case run.Outcome.EndsSystem():
 		l.exit, l.ended = string(run.Outcome), true
+	case run.Outcome != model.OK:
+		l.failure = fmt.Sprintf("seed %d, %s: %s", req.Seed, run.Outcome, cmp.Or(run.Detail, "no cause given"))
 	}
 	return l
 }

@@ -191,5 +191,12 @@ func rateTrend(waits []Wait, from float64) float64 {
 		middle := onTest + added - float64(len(waits)-i)/2
 		sum, escapes, onTest, from = sum+ties*middle, escapes+ties, onTest+added, w.Time
 	}
-	return (sum/onTest - escapes/2) / math.Sqrt(escapes/12)
+	trend := (sum/onTest - escapes/2) / math.Sqrt(escapes/12)
+	// The normal law cannot show that a handful of escapes are far too early or too late.
+	// But k uniform numbers add up to less than s with a chance of at most s^k/k!.
+	logFactorial, _ := math.Lgamma(escapes + 1)
+	if chance := math.Exp(escapes*math.Log(min(sum/onTest, escapes-sum/onTest)) - logFactorial); chance < 0.5 {
+		trend = math.Copysign(max(math.Abs(trend), -distuv.UnitNormal.Quantile(chance)), trend)
+	}
+	return trend
 }

@@ -82,6 +82,16 @@ const (
 	Timeout    Outcome = "timeout"
 )
 
+// EndsSystem reports whether the modelled system came to an end, as in a collapse
+// or an outcome that the model names, rather than its simulation going wrong.
+func (o Outcome) EndsSystem() bool {
+	switch o {
+	case OK, NoSolution, NotFinite, EndedEarly, Crash, Timeout:
+		return false
+	}
+	return true
+}
+
 // Run is what a request gave.
 type Run struct {
 	Outcome Outcome

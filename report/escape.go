@@ -59,9 +59,6 @@ func escapeNotes(at string, e escape.Escape, precision float64) (notes []string)
 	if e.SE > 1.5*precision*e.Mean {
 		notes = append(notes, fmt.Sprintf("%s the standard error is %s of the mean; more --seeds or a larger --budget would narrow it.", at, words.Percent(e.SE/e.Mean)))
 	}
-	if e.Mean <= e.Interval {
-		notes = append(notes, at+" the start is already past a threshold; check the threshold's side, or give another start with --from.")
-	}
 	return notes
 }
 
@@ -149,7 +146,9 @@ func escapeTable(res *escape.Result) Table {
 	for _, e := range res.Escapes {
 		mean, interval := words.Number(e.Mean), words.Number(e.Low)+" to "+words.Number(e.High)
 		if !e.Resolved {
-			mean, interval = "not resolved", "over "+words.Digits(e.Low, 2)
+			if mean, interval = "not resolved", "unknown"; e.Low > 0 {
+				interval = "over " + words.Digits(e.Low, 2)
+			}
 		}
 		quantile := func(percent string) string {
 			if t, ok := e.Quantiles[percent]; ok {

@@ -27,6 +27,9 @@ func escapeCommand() *cobra.Command {
   brink escape study.toml --threshold 'price>2' --threshold 'price<0.5'`,
 		Args: oneModel,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := positive(cmd, "precision", "budget"); err != nil {
+				return err
+			}
 			return flags.analyse(cmd, args[0], func(ctx context.Context, s *session) (_ findings, err error) {
 				settings.Method = escape.Method(method)
 				if cmd.Flags().Changed("steps") {
