@@ -67,9 +67,11 @@ type Result struct {
 
 	Estimates []Estimate `json:"estimates,omitempty"` // one for each fold
 	Jumps     []Jump     `json:"jumps,omitempty"`
-	Systems   int        `json:"systems,omitzero"` // zero if the model has no random structure
-	Runs      int        `json:"run_count,omitzero"`
-	Steps     int        `json:"step_count,omitzero"`
+	// Simulated holds every value of the parameter that was run, which bursts can take beyond Range.
+	Simulated model.Range `json:"simulated_range,omitzero"`
+	Systems   int         `json:"systems,omitzero"` // zero if the model has no random structure
+	Runs      int         `json:"run_count,omitzero"`
+	Steps     int         `json:"step_count,omitzero"`
 }
 
 // Jump is a place where a slow sweep of the parameter left its branch. Noise
@@ -190,6 +192,7 @@ func newAnalysis(r *runner.Runner, setup model.Setup, res *Result) *analysis {
 		recorded: slices.Clone(setup.Outputs),
 		rng:      rand.New(rand.NewPCG(setup.Seed, 0x636f61727365)),
 	}
+	a.Simulated = res.Range
 	a.reach = widen(res.Range, d.Parameters[a.index].Valid())
 	if res.Settings.Method == Lift {
 		for _, name := range d.Lifts {

@@ -82,6 +82,33 @@ func TestHeavyNoiseIsNotTakenForNoFold(t *testing.T) {
 	}
 }
 
+func TestNoiseThatHidesTheBendWidensTheWindow(t *testing.T) {
+	_, folds := grazing()
+	const trials = 3
+	_, found, covered := coverage(t, knownCase{"harvested", harvested(), 0, 10, folds}, trials, Settings{Budget: 2000})
+	if found < 2*trials-1 || covered < found-1 {
+		t.Errorf("of %d folds, %d were found and %d covered", 2*trials, found, covered)
+	}
+}
+
+// In each of these, a fold lies in the range but is easily passed over.
+func TestFoldsNearTheEndsAreNotDenied(t *testing.T) {
+	for _, c := range []struct {
+		knownCase
+		seeds []uint64
+	}{
+		{knownCase{name: "a run lingers past the fold", model: cusp(0.05), lo: 0, hi: 0.39}, []uint64{1, 2}},
+		{knownCase{name: "the march steps over the fold", model: saddleNode(0.1), lo: -1, hi: 0.005}, []uint64{4, 7}},
+		{knownCase{name: "noise tips the start", model: harvested(), lo: 2.49, hi: 2.7}, []uint64{7, 10}},
+	} {
+		for _, seed := range c.seeds {
+			if res := analyse(t, c.model, seed, c.lo, c.hi, Settings{Budget: 2 * MinBudget}); len(res.Folds) == 0 && res.Resolved {
+				t.Errorf("%s, seed %d: no fold, and resolved; notes %q", c.name, seed, res.Notes)
+			}
+		}
+	}
+}
+
 func TestHealingGrowsWithTheErrorOfLifting(t *testing.T) {
 	res := analyse(t, misled(), 1, -1, 0.3, Settings{})
 	if len(res.Folds) != 1 || math.Abs(res.Folds[0].Parameter) > 0.005 {

@@ -39,6 +39,12 @@ type Rung struct {
 // as having moved the fold. It is high because every round looks again.
 const significant = 3
 
+// clearBend is the number of standard errors at which the drift counts as bent.
+const clearBend = 4
+
+// quietWindow is how many times the noise a window must be to count as quiet.
+const quietWindow = 16
+
 // foldGroups is about how many parts the jackknife of a fold has.
 const foldGroups = 64
 
@@ -93,7 +99,7 @@ type located struct {
 
 // locate adds bursts about a fold until its interval is narrow enough or the
 // budget is spent. It doubles the healing time while that moves the fold, and
-// narrows the window while a richer drift does.
+// narrows the window while a richer drift does. It widens one in which noise hides the bend.
 func (m *march) locate(ctx context.Context, t aim) (fold located, ok bool, err error) {
 	tolerance, failed, first := m.Settings.Tolerance, m.failed, t.height
 	var bursts []burst
@@ -111,9 +117,15 @@ func (m *march) locate(ctx context.Context, t aim) (fold located, ok bool, err e
 		w := t.window()
 		r := m.read(w, bursts, t.healing)
 		n, explore = len(bursts), true
-		if !r.fold.known() || !r.bend.exceeds(4, 0) { // noise alone makes shallow bumps
-			if len(bursts) >= MinBudget && t.height > first/2 && m.quiet(t.height) {
-				t.height, t.dither, bursts, n, ok = 0.6*t.height, t.dither/2, nil, MinBudget/2, false
+		if !r.fold.known() || !r.bend.exceeds(clearBend, 0) { // noise alone makes shallow bumps
+			switch {
+			case len(bursts) < MinBudget:
+			case m.quiet(t.height) && t.height > quietWindow*wander(bursts, t.healing):
+				if t.height > first/2 {
+					t.height, t.dither, bursts, n, ok = 0.6*t.height, t.dither/2, nil, MinBudget/2, false
+				}
+			case !ok && m.outOfReach(r.bend, len(bursts), spent):
+				t.height = max(t.height, min(1.5*t.height, 3*first, m.widestWindow()))
 			}
 			continue
 		}
@@ -151,7 +163,40 @@ func (m *march) locate(ctx context.Context, t aim) (fold located, ok bool, err e
 
 // quiet reports whether a window is so far above the noise that, if a fit fails
 // in it, the polynomial is to blame.
-func (m *march) quiet(height float64) bool { return height > 16*m.edge.anchor.sd[m.coordinate] }
+func (m *march) quiet(height float64) bool {
+	return height > quietWindow*m.edge.anchor.sd[m.coordinate]
+}
+
+// wander is about how far noise carries a burst in one healing time. Near a fold
+// that can be many times the spread on the stable branch.
+func wander(bursts []burst, healing int) float64 {
+	var kinks []float64
+	for _, b := range bursts {
+		for t := healing; t+2 < len(b.y); t++ {
+			kinks = append(kinks, math.Abs(b.y[t]-2*b.y[t+1]+b.y[t+2]))
+		}
+	}
+	if kinks == nil {
+		return 0
+	}
+	slices.Sort(kinks)
+	return kinks[len(kinks)/2] * math.Sqrt(float64(healing)) // the median is 0.95 of one step's noise
+}
+
+// outOfReach reports whether a bend seen in n bursts is unlikely to become clear
+// within a quarter of the budget that is left.
+func (m *march) outOfReach(bend jackknife, n, spent int) bool {
+	gain := math.Sqrt(1 + float64(m.Settings.Budget-spent)/float64(4*n))
+	return !bend.exceeds(clearBend/gain, 0)
+}
+
+// widestWindow keeps a fold's window clear of the branch on which the state lands.
+func (m *march) widestWindow() float64 {
+	if e := m.edge; e.landing != nil {
+		return math.Abs(e.landing.mean[m.coordinate]-e.brink.mean[m.coordinate]) / 3
+	}
+	return math.Inf(1)
+}
 
 // roomToShrink reports whether a precise reading shows any sign of bias in a
 // quiet window, where a smaller one costs little.
@@ -225,6 +270,12 @@ func (m *march) ladder(w window, bursts []burst, healing int) (rungs []Rung) {
 }
 
 func (m *march) report(p float64, outputs map[string]float64, e Estimate) {
+	if !m.Range.Contains(p) {
+		if math.Abs(p-m.clamp(p)) < e.HalfWidth {
+			m.doubt("There is a fold at %s = %.4g ± %.2g, too near the end of the range to say on which side. Widen the range.", m.Parameter, p, e.HalfWidth)
+		}
+		return
+	}
 	m.Folds = append(m.Folds, continuation.Bifurcation{Kind: continuation.Fold, Parameter: p, Low: p - e.HalfWidth, High: p + e.HalfWidth, Outputs: outputs})
 	m.Estimates = append(m.Estimates, e)
 	if e.HalfWidth > m.Settings.Tolerance {

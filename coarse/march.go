@@ -107,7 +107,7 @@ func (m *march) run(ctx context.Context, t aim) (continuation.End, error) {
 		switch goal := m.goal(l); {
 		case !ok:
 			return NotFollowed, nil
-		case m.heading*(l.p-m.clamp(l.p)) > 2*l.err:
+		case m.heading*(l.p-m.clamp(l.p)) > significant*l.err:
 			if m.folds == nil && l.err > m.width()/10 { // too vague to rule a fold out
 				return NotFollowed, nil
 			}
@@ -211,9 +211,7 @@ func (m *march) addFold(ctx context.Context, peak int) (after int, ok bool, err 
 		m.levels[i].stable = !top.stable
 	}
 	m.levels = slices.Insert(m.levels, after, level{aim: fold.aim, err: fold.Error, outputs: outputs, kind: continuation.Fold})
-	if m.Range.Contains(fold.p) {
-		m.report(fold.p, m.named(outputs), fold.Estimate)
-	}
+	m.report(fold.p, m.named(outputs), fold.Estimate)
 	m.folds = append(m.folds, fold)
 	return after, true, nil
 }

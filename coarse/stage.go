@@ -33,8 +33,8 @@ func (a *analysis) settle(ctx context.Context, parent *stage, p float64) (*stage
 	return a.stay(ctx, parent, p, max(a.setup.Steps/8, 64))
 }
 
-// confirm stays on for longer at a settled stage that would start a new branch,
-// since a noisy run can pause on its way elsewhere.
+// confirm stays on for longer at a settled stage that would start or end a new
+// branch, since a noisy run can pause on its way elsewhere.
 func (a *analysis) confirm(ctx context.Context, s *stage) (*stage, error) {
 	if !s.settled || a.known(s) != nil {
 		return s, nil

@@ -31,6 +31,7 @@ func (a *analysis) request(from snapshot, p float64, steps int, keep bool) model
 		KeepSeries: true,
 	}
 	req.Values[a.index] = p
+	a.Simulated = model.Between(min(a.Simulated.Min, p), max(a.Simulated.Max, p))
 	if a.Settings.Method == Restart {
 		req.Start, req.KeepState = from.state, keep
 		return req

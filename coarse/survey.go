@@ -52,17 +52,21 @@ func (a *analysis) node(p float64) int {
 // survey finds the stable branches that the model's own start leads to, at both
 // ends of the range and at the parameter's value, and those that they jump to.
 func (a *analysis) survey(ctx context.Context) error {
-	var tried []*stage
+	var tried, left []*stage
 	for _, node := range []int{0, intervals, a.node(a.setup.Values[a.index]), intervals / 2} {
 		if slices.ContainsFunc(tried, func(s *stage) bool { return s.p == a.grid(node) }) || len(tried) == 3 && a.sheets != nil {
 			continue
 		}
-		s, err := a.settle(ctx, nil, a.grid(node))
-		if err == nil {
-			s, err = a.confirm(ctx, s)
-		}
+		first, err := a.settle(ctx, nil, a.grid(node))
 		if err != nil {
 			return err
+		}
+		s, err := a.confirm(ctx, first)
+		if err != nil {
+			return err
+		}
+		if first.settled && (!s.settled || !a.alike(first, s)) {
+			left = append(left, first)
 		}
 		tried = append(tried, s)
 		if s.settled && !a.lingers(s) {
@@ -72,6 +76,7 @@ func (a *analysis) survey(ctx context.Context) error {
 		}
 	}
 	if a.sheets != nil {
+		a.doubtIfLeft(left)
 		return nil
 	}
 	why := "it was still changing at the end; lengthen the runs, or try"
@@ -79,6 +84,20 @@ func (a *analysis) survey(ctx context.Context) error {
 		why = fmt.Sprintf("the outcome was %q (%s); try", s.outcome, cmp.Or(s.detail, "no detail"))
 	}
 	return fmt.Errorf("%s settled at none of the %d values of %s tried: at %v %s a range that includes a steady state", a.model.Name, len(tried), a.Parameter, tried[0].p, why)
+}
+
+// doubtIfLeft allows for a branch that noise tipped before it could be swept: a
+// start rested there and then left, and no sweep saw a jump that would explain it.
+func (a *analysis) doubtIfLeft(left []*stage) {
+	if slices.ContainsFunc(a.sheets, func(sh *sheet) bool { return sh.edges != [2]*edge{} }) {
+		return
+	}
+	for _, s := range left {
+		if a.known(s) == nil {
+			a.doubt("At %s = %.4g a run rested and then moved on, so noise may have tipped a branch before it could be followed. Try a range that starts further from the tipping point, or more --steps if runs are slow to settle.", a.Parameter, s.p)
+			return
+		}
+	}
 }
 
 // known returns the sheet that has a stage like s, if any.
@@ -151,10 +170,14 @@ func (a *analysis) sweep(ctx context.Context, sh *sheet, origin *stage, directio
 	before, at, tip := origin, origin, origin
 	for node := a.node(origin.p) + direction; node >= 0 && node <= intervals; node += direction {
 		var err error
-		if tip, err = a.settle(ctx, tip, a.grid(node)); err != nil {
+		inner := node > 0 && node < intervals
+		if tip, err = a.settle(ctx, tip, a.grid(node)); err == nil && !inner {
+			tip, err = a.confirm(ctx, tip) // just past a fold a run lingers, and no later stage would show it
+		}
+		if err != nil {
 			return nil, err
 		}
-		if !tip.settled && tip.end.values != nil && node > 0 && node < intervals {
+		if !tip.settled && tip.end.values != nil && inner {
 			continue // slow, or on its way somewhere
 		}
 		if !tip.settled || a.abrupt(before, at, tip) {

@@ -100,6 +100,16 @@ func grazing() (m toy, folds []float64) {
 	return m, folds
 }
 
+// harvested has the drift of grazing, and noise in proportion to the stock, so that
+// its lower branch is far quieter than that branch's fold.
+func harvested() toy {
+	const noise = 0.02
+	return toy{start: []float64{8}, step: func(s []float64, p float64, rng *rand.Rand) {
+		x := s[0]
+		s[0] = max(x+0.1*(x*(1-x/10)-p*x*x/(1+x*x)), 0) * math.Exp(noise*rng.NormFloat64()-noise*noise/2)
+	}}
+}
+
 type knownCase struct {
 	name   string
 	model  toy

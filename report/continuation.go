@@ -33,6 +33,7 @@ func Continuation(d model.Description, setup model.Setup, res *coarse.Result) Pa
 		Title:    fmt.Sprintf("Steady states of %s along %s", d.Name, res.Parameter),
 		Answer:   continuationAnswer(res),
 		Notes:    res.Notes,
+		Counted:  tippingOutcomes(res.Jumps),
 		Keys:     []string{"stable", "unstable", "fold", "other bifurcation"},
 		Sections: []Section{diagram, continuationEvidence(res, d.StepLength(setup.Values))},
 		Data:     []result.Table{branchData(res.Diagram), foldData(res.Diagram)},
@@ -147,7 +148,22 @@ func continuationAnswer(res *coarse.Result) (answer []string) {
 	case res.Systems > 1 && len(res.Folds) > 0:
 		source += fmt.Sprintf("; each fold is an average over up to %d random systems (such as graphs)", res.Systems)
 	}
+	if res.Simulated != res.Range {
+		source += fmt.Sprintf(". To see through the noise, some went beyond the range: %s took values from %s to %s",
+			res.Parameter, words.Digits(res.Simulated.Min, 4), words.Digits(res.Simulated.Max, 4))
+	}
 	return append(answer, source+".")
+}
+
+// tippingOutcomes are the model's own outcomes that ended a sweep. They are the
+// tipping itself, and no loss.
+func tippingOutcomes(jumps []coarse.Jump) (outcomes []model.Outcome) {
+	for _, j := range jumps {
+		if j.Outcome.EndsSystem() {
+			outcomes = append(outcomes, j.Outcome)
+		}
+	}
+	return outcomes
 }
 
 func bifurcationTable(d continuation.Diagram) Table {
@@ -197,7 +213,11 @@ func continuationEvidence(res *coarse.Result, stepLength float64) Section {
 	section.Tables = append(section.Tables, endsTable(res.Diagram))
 	var jumps []string
 	for _, j := range res.Jumps {
-		jumps = append(jumps, words.Digits(j.To, 4))
+		at := words.Digits(j.To, 4)
+		if j.Outcome != model.OK {
+			at += fmt.Sprintf(" (ending in %q)", j.Outcome)
+		}
+		jumps = append(jumps, at)
 	}
 	if jumps != nil {
 		section.Text = []string{fmt.Sprintf("Slow sweeps left their branch at %s = %s; noise can tip a run before the fold. Grey bars on the diagram are two standard errors.", res.Parameter, words.List(jumps))}

@@ -30,7 +30,9 @@ var reportCommands = []string{
 	"sloppy gali3",
 	"sloppy gali2 gali8",
 	"continue epidemic-mf --param lambda",
-	"continue epidemic --param lambda --seed 2 --seeds 1 --budget 1200",
+	"continue epidemic --param lambda --seeds 1 --budget 1200",
+	"escape epidemic --set nodes=1000 --param lambda --at 0.28,0.3 --seeds 40",
+	"escape epidemic --set nodes=1000 --set lambda=0.26 --method flux --seeds 6",
 	"sloppy" + smallMark0 + "--seeds 4 --vary R,y_0 --reduce",
 	"map" + smallMark0 + "--axes theta,rho_star --budget 60 --stiff 1",
 }

@@ -29,6 +29,9 @@ length and number are chosen as the analysis goes.`,
 		Example: "  brink continue trader-fp --param g --range g=35:48\n  brink continue trader --param g --range g=35:48",
 		Args:    oneModel,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := positive(cmd, "tolerance", "budget"); err != nil {
+				return err
+			}
 			return flags.analyse(cmd, args[0], func(ctx context.Context, s *session) (_ findings, err error) {
 				if set.Parameter, set.Range, err = along.choose(s.Description); err != nil {
 					return findings{}, err
@@ -38,7 +41,7 @@ length and number are chosen as the analysis goes.`,
 					return findings{}, err
 				}
 				simulated := res.Settings.Method != coarse.Equations
-				if err := onlyWith(cmd, simulated, "a model that is simulated, not solved", "tolerance", "budget"); err != nil {
+				if err := onlyWith(cmd, simulated, "a model that is simulated, not solved", "tolerance", "budget", "seeds", "steps"); err != nil {
 					return findings{}, err
 				}
 				if s.setup.BurnIn = 0; !simulated {
