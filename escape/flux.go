@@ -140,6 +140,7 @@ func (s *study) repeat(ctx context.Context, sides []*side, e *Escape) error {
 			return err
 		}
 		repeats = append(repeats, round...)
+		e.Runs = len(repeats)
 		done := float64(len(repeats))
 		count = wanted - len(repeats)
 		if s.setup.Seeds == 0 {

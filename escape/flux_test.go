@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/stat/distuv"
@@ -65,7 +66,7 @@ func TestLeapsGiveNoFalseMeanOrBound(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if e := res.Escapes[0]; !(e.Low > 100 && e.Low < want && want < e.High) {
+		if e := res.Escapes[0]; !(e.Low > 100 && e.Low < want && want < e.High) || strings.Contains(e.Why, "repeats") && e.Runs == 0 {
 			t.Errorf("seed %d: mean %.0f (%.0f to %.0f), want %.0f", seed, e.Mean, e.Low, e.High, want)
 		}
 	}

@@ -32,7 +32,7 @@ var reportCommands = []string{
 	"continue epidemic-mf --param lambda",
 	"continue epidemic --param lambda --seeds 1 --budget 1200",
 	"escape epidemic --set nodes=1000 --param lambda --at 0.28,0.3 --seeds 40",
-	"escape epidemic --set nodes=1000 --set lambda=0.26 --method flux --seeds 6",
+	"escape epidemic --set nodes=500 --set lambda=0.24 --method flux --seeds 20",
 	"sloppy" + smallMark0 + "--seeds 4 --vary R,y_0 --reduce",
 	"map" + smallMark0 + "--axes theta,rho_star --budget 60 --stiff 1",
 }
