@@ -38,7 +38,7 @@ func (c *checker) judgeTransient() {
 	var drifting []string
 	for k, output := range setup.Outputs {
 		runs := c.wholeRuns(k)
-		if len(runs) < minSeeds || setup.Steps < fewestSteps || slices.Contains(c.wandering, output) {
+		if len(runs) < minSeeds || setup.Steps < fewestSteps {
 			continue
 		}
 		t := transientOf(output, runs)

@@ -72,7 +72,7 @@ func Shell(args ...string) string {
 	quoted := make([]string, len(args))
 	for i, arg := range args {
 		quoted[i] = arg
-		if arg == "" || arg[0] == '=' || strings.Trim(arg, plain) != "" { // zsh expands =name
+		if arg == "" || strings.Trim(arg, plain) != "" {
 			quoted[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
 		}
 	}

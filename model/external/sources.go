@@ -46,11 +46,7 @@ func findSources(spec *Spec) (*sources, error) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(spec.Templates)) {
-		path := s.absolute(spec.Templates[name])
-		if info, err := os.Stat(path); err == nil && info.Size() > maxTemplateBytes {
-			return nil, fmt.Errorf("template %s is larger than the limit of %d MB", spec.Templates[name], maxTemplateBytes>>20)
-		}
-		if err := s.add(name, path, false); err != nil {
+		if err := s.add(name, s.absolute(spec.Templates[name]), false); err != nil {
 			return nil, err
 		}
 	}
