@@ -46,7 +46,7 @@ func (f *clusterFlags) jobs(jobs int) (int, error) {
 // open returns the named model, on workers if there is a launcher.
 func (f *clusterFlags) open(cmd *cobra.Command, name string, opts catalog.Options, workers int) (model.Model, error) {
 	if f.launcher == "" {
-		return opts.Open(cmd.Context(), name)
+		return openModel(opts, cmd.Context(), name)
 	}
 	launcher, err := shellquote.Split(f.launcher)
 	if err != nil {
@@ -58,7 +58,7 @@ func (f *clusterFlags) open(cmd *cobra.Command, name string, opts catalog.Option
 		if _, err := study.Read(name, opts.Encoding); err != nil {
 			return nil, err
 		}
-	} else if m, err := opts.Open(cmd.Context(), name); err != nil {
+	} else if m, err := openModel(opts, cmd.Context(), name); err != nil {
 		return nil, err
 	} else if isSolved(m) {
 		notify(name + " is solved from its equations, which takes no workers; --launcher is not used")

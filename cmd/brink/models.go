@@ -29,14 +29,14 @@ func modelsCommand() *cobra.Command {
 			var all []model.Description
 			opts.Set = setup.given()
 			for _, name := range names {
-				m, err := opts.Open(cmd.Context(), name)
+				m, err := openModel(opts, cmd.Context(), name)
 				if err != nil {
 					return err
 				}
-				if closer, ok := m.(io.Closer); ok {
-					defer closer.Close()
-				}
 				d := m.Describe()
+				if closeModel(m, &err); err != nil {
+					return err
+				}
 				if _, err := setup.apply(d, d.Setup()); err != nil && setup.set != nil {
 					return err
 				}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io"
 
 	"github.com/spf13/cobra"
 
@@ -23,18 +22,16 @@ func replayCommand() *cobra.Command {
 		Short:   "Repeat one run, showing the simulator's own messages and keeping its scratch folder",
 		Example: "  brink replay study.toml --set rate=0.9 --seed 42",
 		Args:    oneModel,
-		RunE: func(cmd *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if err := onlyWith(cmd, request == "", "a replay that has no --request", "set", "outputs", "steps", "burn-in", "seed", "structure-seed"); err != nil {
 				return err
 			}
 			opts.Trace, opts.CacheDir = cmd.ErrOrStderr(), new(storeFlags).outputsDir()
-			m, err := opts.Open(cmd.Context(), args[0])
+			m, err := openModel(opts, cmd.Context(), args[0])
 			if err != nil {
 				return err
 			}
-			if closer, ok := m.(io.Closer); ok {
-				defer closer.Close()
-			}
+			defer closeModel(m, &err)
 			d, seed := m.Describe(), flags.seed
 			flags.seed = 0 // the seed of a run may be wider than that of a study
 			setup := d.Setup()

@@ -2,9 +2,7 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 
 	"github.com/spf13/cobra"
 
@@ -88,9 +86,7 @@ func (f *analysisFlags) withModel(cmd *cobra.Command, name string, use func(cont
 	if err != nil {
 		return err
 	}
-	if closer, ok := m.(io.Closer); ok {
-		defer func() { err = errors.Join(err, closer.Close()) }()
-	}
+	defer closeModel(m, &err)
 	s := &session{Description: m.Describe()}
 	if f.noRules {
 		s.Rules = nil

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"io"
 	"os"
 	"os/signal"
 	"syscall"
@@ -21,7 +20,7 @@ func workerCommand() *cobra.Command {
 		Use:     "worker MODEL",
 		Short:   "Serve a model on standard input and output, one JSON line per run",
 		Example: `  echo '{"id": 1, "seed": 7, "steps": 5, "outputs": ["unemployment"]}' | brink worker mark0`,
-		RunE: func(cmd *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if relay {
 				// It may be told to end several times over, and must live to end its simulator.
 				signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM, syscall.SIGHUP)
@@ -30,13 +29,11 @@ func workerCommand() *cobra.Command {
 			if err := oneModel(cmd, args); err != nil {
 				return err
 			}
-			m, err := opts.Open(cmd.Context(), args[0])
+			m, err := openModel(opts, cmd.Context(), args[0])
 			if err != nil {
 				return err
 			}
-			if closer, ok := m.(io.Closer); ok {
-				defer closer.Close()
-			}
+			defer closeModel(m, &err)
 			return external.Serve(cmd.Context(), m, cmd.InOrStdin(), cmd.OutOrStdout())
 		},
 	}
