@@ -51,6 +51,7 @@ type lattice struct {
 	discrete [2]bool
 	cells    []spot // row by row; cells that round to the same values share a spot
 	near     []neighbours
+	farthest []float64 // by row: the squared distance beyond which a point is no cell's neighbour
 	// softness is the squared distance within which points have an equal say, so
 	// that one stray seed does not make a pocket.
 	softness float64
@@ -61,7 +62,7 @@ type lattice struct {
 }
 
 func newLattice(axes [2]Axis, side int, noisy bool) *lattice {
-	l := &lattice{side: side, near: make([]neighbours, side*side), softness: 1e-12}
+	l := &lattice{side: side, near: make([]neighbours, side*side), farthest: make([]float64, side), softness: 1e-12}
 	if noisy {
 		l.softness = 2 / float64(side*side)
 	}
@@ -79,8 +80,17 @@ func newLattice(axes [2]Axis, side int, noisy bool) *lattice {
 }
 
 func (l *lattice) add(at spot) {
-	for c, cell := range l.cells {
-		l.near[c].offer(len(l.points), cell.squaredDistance(at))
+	for row := range l.side {
+		first := row * l.side
+		if gap := l.cells[first][1] - at[1]; len(l.points) >= voters && gap*gap >= l.farthest[row] {
+			continue
+		}
+		farthest := 0.0
+		for c := first; c < first+l.side; c++ {
+			l.near[c].offer(len(l.points), l.cells[c].squaredDistance(at))
+			farthest = max(farthest, l.near[c].squared[voters-1])
+		}
+		l.farthest[row] = farthest
 	}
 	l.points = append(l.points, at)
 }
@@ -194,25 +204,4 @@ func (l *lattice) suspect(n int) []int {
 		doubt[p], room[p] = 1-l.voteAt(at, p)[l.labels[p][0]], farEnough
 	}
 	return pick(l.points, doubt, room, n)
-}
-
-// pick takes spots in turn by doubt times room, and after each cuts the room of
-// the others to their squared distance from it.
-func pick(spots []spot, doubt, room []float64, n int) (picked []int) {
-	for len(picked) < n {
-		best, highest := -1, 0.0
-		for i, at := range spots {
-			if len(picked) > 0 {
-				room[i] = min(room[i], at.squaredDistance(spots[picked[len(picked)-1]]))
-			}
-			if score := doubt[i] * room[i]; score > highest {
-				best, highest = i, score
-			}
-		}
-		if best < 0 {
-			break
-		}
-		picked = append(picked, best)
-	}
-	return picked
 }
