@@ -11,3 +11,8 @@ func (x Float64s) Store(s []float64) { s[0] = x.v }
 
 // MulAdd is x·y + z, which may round twice.
 func (x Float64s) MulAdd(y, z Float64s) Float64s { return Float64s{x.v*y.v + z.v} }
+
+func (x Float64s) Add(y Float64s) Float64s { return Float64s{x.v + y.v} }
+
+// Mul rounds its product, which the conversion keeps from fusing with a later Add.
+func (x Float64s) Mul(y Float64s) Float64s { return Float64s{float64(x.v * y.v)} }

@@ -7,6 +7,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/brink/brink/internal/dense"
 )
 
 // Design is a set of inputs, factorised once so that many targets can be fitted.
@@ -20,7 +22,8 @@ type Design struct {
 // and is worth that many observations in which the input had no effect.
 func New(rows [][]float64, penalty float64) *Design {
 	n, p := len(rows), len(rows[0])
-	d := &Design{x: mat.NewDense(n, p, nil), scale: make([]float64, p)}
+	x := dense.New[float64](n, p)
+	d := &Design{x: mat.NewDense(n, x.Down, x.Data).Slice(0, n, 0, p).(*mat.Dense), scale: make([]float64, p)}
 	column := make([]float64, n)
 	for j := range p {
 		for i, row := range rows {
@@ -35,12 +38,13 @@ func New(rows [][]float64, penalty float64) *Design {
 		floats.Scale(d.scale[j], column)
 		d.x.SetCol(j, column)
 	}
-	var gram mat.SymDense
-	gram.SymOuterK(1, d.x.T())
+	sums := dense.Gram(x)
+	gram := mat.NewSymDense(p, nil)
 	for j := range p {
+		copy(gram.RawSymmetric().Data[j*p+j:], sums.Row(j)[j:])
 		gram.SetSym(j, j, gram.At(j, j)+penalty)
 	}
-	if !d.factor.Factorize(&gram) {
+	if !d.factor.Factorize(gram) {
 		// Only inputs beyond the arithmetic's range get here. They explain nothing.
 		d.x.Zero()
 		clear(d.scale)
