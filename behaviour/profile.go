@@ -4,10 +4,10 @@ package behaviour
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/brink/brink/internal/stats"
 	"github.com/brink/brink/model"
 )
 
@@ -40,8 +40,7 @@ type Profile struct {
 // Of describes a series of at least one finite value.
 func Of(y []float64) Profile {
 	p := Profile{Steps: len(y), Mean: stat.Mean(y, nil)}
-	sorted := slices.Clone(y)
-	slices.Sort(sorted)
+	sorted := stats.Sorted(y)
 	for i, level := range QuantileLevels {
 		at, share := math.Modf(level * float64(len(y)-1))
 		below := sorted[int(at)]

@@ -5,8 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/stat/distuv"
-
+	"github.com/brink/brink/internal/stats"
 	"github.com/brink/brink/model"
 	"github.com/brink/brink/runner"
 	"github.com/brink/brink/space"
@@ -257,10 +256,5 @@ func shift(base, moved []sample, comparisons int, statistic func(sample) float64
 		return 0, false
 	}
 	size = math.Abs(to-from) / spread
-	return size, size > critical(len(before), 0.01/float64(comparisons))*math.Sqrt(1/float64(len(before))+1/float64(len(after)))
-}
-
-// critical is the value that Student's t from n samples exceeds in size with probability p.
-func critical(n int, p float64) float64 {
-	return distuv.StudentsT{Sigma: 1, Nu: float64(n - 1)}.Quantile(1 - p/2)
+	return size, size > stats.Student(float64(len(before)-1), 0.01/float64(comparisons))*math.Sqrt(1/float64(len(before))+1/float64(len(after)))
 }

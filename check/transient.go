@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/brink/brink/internal/stats"
 	"github.com/brink/brink/internal/words"
 )
 
@@ -141,6 +142,6 @@ func drifts(runs [][]float64, floor float64) bool {
 	floats.Sub(fourth, third)
 	floats.Sub(third, second)
 	change, spread := meanAndSD(fourth)
-	sure := critical(len(runs), 0.002) * spread / math.Sqrt(float64(len(runs)))
+	sure := stats.Student(float64(len(runs)-1), 0.002) * spread / math.Sqrt(float64(len(runs)))
 	return math.Abs(change) > max(floor, sure) && change*stat.Mean(third, nil) > 0
 }

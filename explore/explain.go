@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/brink/brink/internal/ridge"
+	"github.com/brink/brink/internal/stats"
 	"github.com/brink/brink/regime"
 	"github.com/brink/brink/sloppy"
 	"github.com/brink/brink/space"
@@ -36,7 +36,7 @@ func (res *Result) explain(observations []regime.Observation) {
 	}
 	design := ridge.New(res.Coordinates[:n], 1e-6)
 	// One parameter in twenty analyses passes this by chance, however many there are.
-	threshold := distuv.StudentsT{Sigma: 1, Nu: float64(n - p - 1)}.Quantile(1 - 0.025/float64(p))
+	threshold := stats.Student(float64(n-p-1), 0.05/float64(p))
 	for i := range res.Regimes {
 		r := &res.Regimes[i]
 		inside := make([]float64, n)

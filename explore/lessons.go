@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/brink/brink/internal/ridge"
+	"github.com/brink/brink/internal/stats"
 	"github.com/brink/brink/regime"
 )
 
@@ -108,7 +109,7 @@ type neighbour struct {
 // nearest finds the few of others that are closest to point i, the closest first.
 func nearest(points [][]float64, i int, others []int, found []neighbour) []neighbour {
 	for _, j := range others {
-		d := squaredDistance(points[i], points[j])
+		d := stats.SquaredDistance(points[i], points[j])
 		if j == i || len(found) == neighbours && d >= found[neighbours-1].squared {
 			continue
 		}
@@ -116,14 +117,6 @@ func nearest(points [][]float64, i int, others []int, found []neighbour) []neigh
 		slices.SortStableFunc(found, func(a, b neighbour) int { return cmp.Compare(a.squared, b.squared) })
 	}
 	return found
-}
-
-func squaredDistance(a, b []float64) float64 {
-	sum := 0.0
-	for i, v := range a {
-		sum += (v - b[i]) * (v - b[i])
-	}
-	return sum
 }
 
 func (l *lessons) findNovelty(places []int, rng *rand.Rand) {
@@ -149,7 +142,7 @@ func (l *lessons) findCliffs(rng *rand.Rand) {
 		near = nearest(l.positions, i, runs, near[:0])
 		for rank, other := range near {
 			between := slices.ContainsFunc(near[:rank], func(k neighbour) bool {
-				return k.squared+squaredDistance(l.positions[k.run], l.positions[other.run]) <= other.squared
+				return k.squared+stats.SquaredDistance(l.positions[k.run], l.positions[other.run]) <= other.squared
 			})
 			if !between && other.squared > finest {
 				l.cliffs = append(l.cliffs, cliff{min(i, other.run), max(i, other.run), l.difference(i, other.run) / math.Pow(other.squared, 0.25)})
@@ -163,7 +156,7 @@ func (l *lessons) findCliffs(rng *rand.Rand) {
 // difference is how unlike two runs are.
 func (l *lessons) difference(i, j int) float64 {
 	if a, b := l.traits[i], l.traits[j]; a != nil && b != nil {
-		return math.Sqrt(squaredDistance(a, b))
+		return math.Sqrt(stats.SquaredDistance(a, b))
 	}
 	return failureDifference * indicator((l.traits[i] == nil) != (l.traits[j] == nil))
 }

@@ -5,10 +5,13 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sort"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/brink/brink/internal/ridge"
+	"github.com/brink/brink/internal/stats"
+	"github.com/brink/brink/regime"
 )
 
 // Nearest is the run of a regime that is closest to the user's values. The regime
@@ -38,20 +41,31 @@ func approachShare(points int) int {
 	return min(max(points-searchFirst, 0)/4, most)
 }
 
+// tally is what nearestRuns has found among the first runs, so that it reads each only once.
+type tally struct {
+	set     *regime.Set
+	runs    int
+	names   []string
+	closest map[string]int
+}
+
 // nearestRuns gives, for each regime in order of discovery, its run closest to the origin.
 func (s *search) nearestRuns() (names []string, closest map[string]int) {
-	closest = map[string]int{}
-	for i, o := range s.observations {
-		name := s.Set.Name(o)
-		best, seen := closest[name]
+	t := &s.tally
+	if t.set != s.Set {
+		*t = tally{set: s.Set, closest: map[string]int{}}
+	}
+	for ; t.runs < len(s.observations); t.runs++ {
+		name := s.Set.Name(s.observations[t.runs])
+		best, seen := t.closest[name]
 		if !seen {
-			names = append(names, name)
+			t.names = append(t.names, name)
 		}
-		if !seen || floats.Norm(s.Coordinates[i], 2) < floats.Norm(s.Coordinates[best], 2) {
-			closest[name] = i
+		if !seen || floats.Norm(s.Coordinates[t.runs], 2) < floats.Norm(s.Coordinates[best], 2) {
+			t.closest[name] = t.runs
 		}
 	}
-	return names, closest
+	return slices.Clone(t.names), t.closest
 }
 
 func (s *search) locateRegimes() {
@@ -146,16 +160,26 @@ func (s *search) slide(name string, run int) []float64 {
 func (s *search) normal(name string, run int) []float64 {
 	distances := make([]float64, len(s.Coordinates))
 	for i, x := range s.Coordinates {
-		distances[i] = squaredDistance(x, s.Coordinates[run])
+		distances[i] = stats.SquaredDistance(x, s.Coordinates[run])
 	}
-	order := make([]int, len(distances))
-	floats.ArgsortStable(distances, order)
 	var rows [][]float64
 	var inside []float64
-	for _, i := range order[:min(len(order), 10*len(s.Axes)+20)] {
+	for _, i := range smallest(distances, 10*len(s.Axes)+20) {
 		rows, inside = append(rows, s.Coordinates[i]), append(inside, indicator(s.Set.Name(s.observations[i]) == name))
 	}
 	return ridge.New(rows, float64(len(s.Axes))).Fit(inside).Slopes
+}
+
+// smallest gives the places of the n least values, in order, with ties by place.
+func smallest(values []float64, n int) (places []int) {
+	for i, v := range values {
+		if len(places) == n && v >= values[places[n-1]] {
+			continue
+		}
+		at := sort.Search(len(places), func(k int) bool { return values[places[k]] > v })
+		places = slices.Insert(places[:min(len(places), n-1)], at, i)
+	}
+	return places
 }
 
 func indicator(b bool) float64 {

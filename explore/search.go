@@ -27,6 +27,7 @@ type search struct {
 	observations []regime.Observation
 	series       map[int][][]float64
 	keptSamples  int
+	tally        tally
 }
 
 func newSearch(r *runner.Runner, setup model.Setup, settings Settings) (*search, error) {

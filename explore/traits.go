@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/brink/brink/behaviour"
+	"github.com/brink/brink/internal/stats"
 	"github.com/brink/brink/regime"
 )
 
@@ -60,7 +61,7 @@ func scaled(column []float64, factor float64) []float64 {
 // spot, to twice the reach of the rest.
 func tame(column []float64) []float64 {
 	const farOut = 1000 // times the spread of the middle four fifths
-	sorted := slices.Sorted(slices.Values(column))
+	sorted := stats.Sorted(column)
 	lo, hi := stat.Quantile(0.1, stat.Empirical, sorted, nil), stat.Quantile(0.9, stat.Empirical, sorted, nil)
 	reach := farOut * max(hi-lo, math.Abs(lo), math.Abs(hi))
 	rest := slices.DeleteFunc(sorted, func(v float64) bool { return v < lo-reach || v > hi+reach })

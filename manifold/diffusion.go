@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/brink/brink/internal/dense"
+	"github.com/brink/brink/internal/stats"
 )
 
 // MaxPoints bounds a diffusion map, whose kernel takes up to n² bytes.
@@ -122,7 +123,7 @@ func SquaredDistance(points [][]float64, quantile float64) float64 {
 	rng := rand.New(rand.NewPCG(1, 1))
 	var squares []float64
 	for range min(20_000, 4*len(points)*len(points)) {
-		if d := squaredDistance(points[rng.IntN(len(points))], points[rng.IntN(len(points))]); d > 0 {
+		if d := stats.SquaredDistance(points[rng.IntN(len(points))], points[rng.IntN(len(points))]); d > 0 {
 			squares = append(squares, d)
 		}
 	}
@@ -131,13 +132,6 @@ func SquaredDistance(points [][]float64, quantile float64) float64 {
 	}
 	slices.Sort(squares)
 	return squares[int(quantile*float64(len(squares)-1))]
-}
-
-func squaredDistance(a, b []float64) (sum float64) {
-	for i, x := range a {
-		sum += (x - b[i]) * (x - b[i])
-	}
-	return sum
 }
 
 func checkPoints(points [][]float64, least, most int) error {

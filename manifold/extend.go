@@ -7,6 +7,7 @@ import (
 
 	"github.com/brink/brink/internal/dense"
 	"github.com/brink/brink/internal/regress"
+	"github.com/brink/brink/internal/stats"
 )
 
 // Restrict gives the coordinates of new points by Nyström's formula, in the shape
@@ -64,7 +65,7 @@ func (m *Map) Lift(which []int, psi []float64) []float64 {
 	places := m.embedding(which, len(m.Points))
 	squares := make([]float64, len(places))
 	for i, p := range places {
-		squares[i] = squaredDistance(p, psi)
+		squares[i] = stats.SquaredDistance(p, psi)
 	}
 	order := make([]int, len(places))
 	floats.Argsort(squares, order)
@@ -117,7 +118,7 @@ func (m *Map) Novelty() []float64 {
 		for i, here := range places {
 			fit := regress.New(len(row), 1)
 			for j, there := range places {
-				if d := squaredDistance(here, there); j != i && d < 20*width {
+				if d := stats.SquaredDistance(here, there); j != i && d < 20*width {
 					floats.SubTo(row[1:], there, here)
 					fit.Add(row, target[j], math.Exp(-d/width))
 				}

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/brink/brink/internal/dense"
+	"github.com/brink/brink/internal/stats"
 )
 
 // tileSize is a multiple of the vector block, and small enough that the tiles of a
@@ -86,7 +87,7 @@ func newGroup(points [][]float64, members []int, origin []float64, bandwidth flo
 	}
 	p := make([]float64, d)
 	for place, i := range members {
-		g.radius = max(g.radius, math.Sqrt(squaredDistance(points[i], g.centre)))
+		g.radius = max(g.radius, math.Sqrt(stats.SquaredDistance(points[i], g.centre)))
 		floats.Scale(1/math.Sqrt(bandwidth), floats.SubTo(p, points[i], origin))
 		left, square := g.left.Row(place), float32(floats.Dot(p, p))
 		for j, x := range p {
@@ -106,7 +107,7 @@ func cluster(points [][]float64, order []int) {
 	}
 	furthest := func(from []float64) (far []float64) {
 		for i, most := 0, -1.0; i < len(order); i += 1 + len(order)/64 {
-			if d := squaredDistance(points[order[i]], from); d > most {
+			if d := stats.SquaredDistance(points[order[i]], from); d > most {
 				far, most = points[order[i]], d
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/brink/brink/behaviour"
+	"github.com/brink/brink/internal/stats"
 )
 
 // What a step must amount to, once the smooth effect of the parameters is taken out.
@@ -103,7 +104,7 @@ func beside(values, cuts []float64, j int) (below, above []float64) {
 // parted reports whether hardly any runs lie near the cut between two classes.
 // A steered search makes crowds, with valleys between them, on any slope.
 func parted(below, above []float64, cut float64) bool {
-	reach, strays := gapWidth/2*(quantile(above, 0.5)-quantile(below, 0.5)), 0.0
+	reach, strays := gapWidth/2*(stats.Quantile(above, 0.5)-stats.Quantile(below, 0.5)), 0.0
 	for _, v := range slices.Concat(below, above) {
 		if math.Abs(v-cut) < reach {
 			strays++
@@ -115,7 +116,7 @@ func parted(below, above []float64, cut float64) bool {
 // plateau reports whether a class keeps to one value, as an output does against
 // a floor or a ceiling. Runs may then reach it from the next class without a gap.
 func plateau(class, next []float64) bool {
-	return quantile(class, 0.75)-quantile(class, 0.25) <= plateauWidth*math.Abs(quantile(next, 0.5)-quantile(class, 0.5))
+	return stats.Quantile(class, 0.75)-stats.Quantile(class, 0.25) <= plateauWidth*math.Abs(stats.Quantile(next, 0.5)-stats.Quantile(class, 0.5))
 }
 
 // classesOf sorts y into the classes that cuts make of values.
@@ -131,7 +132,7 @@ func classesOf(y, values, cuts []float64) [][]float64 {
 // medians gives the median of y in each of those classes.
 func medians(y, values, cuts []float64) (out []float64) {
 	for _, class := range classesOf(y, values, cuts) {
-		out = append(out, quantile(class, 0.5))
+		out = append(out, stats.Quantile(class, 0.5))
 	}
 	return out
 }

@@ -4,9 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/brink/brink/behaviour"
+	"github.com/brink/brink/internal/stats"
 )
 
 // shape is the character of one series.
@@ -83,11 +82,7 @@ func (s scale) values(runs []Observation, feature func(behaviour.Profile) float6
 }
 
 func (s scale) quantile(runs []Observation, level float64, feature func(behaviour.Profile) float64) float64 {
-	return quantile(s.values(runs, feature), level)
-}
-
-func quantile(values []float64, level float64) float64 {
-	return stat.Quantile(level, stat.Empirical, slices.Sorted(slices.Values(values)), nil)
+	return stats.Quantile(s.values(runs, feature), level)
 }
 
 // typical is the profile with the median of each feature that shapes rest on.

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/brink/brink/internal/ridge"
+	"github.com/brink/brink/internal/stats"
 )
 
 // trend is a linear model of a feature, or of a rising function of it.
@@ -61,7 +62,7 @@ func withProducts(columns [][]float64) [][]float64 {
 	all := slices.Clone(columns)
 	for i, a := range columns {
 		for j, b := range columns[:i+1] {
-			if j < i || len(slices.Compact(slices.Sorted(slices.Values(a)))) >= fewestValues {
+			if j < i || len(slices.Compact(stats.Sorted(a))) >= fewestValues {
 				all = append(all, floats.MulTo(make([]float64, n), a, b))
 			}
 		}

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"sort"
+
+	"github.com/brink/brink/internal/stats"
 )
 
 const (
@@ -17,7 +19,7 @@ const (
 // candidateCuts proposes where to part values: in wide gaps, on a log scale too
 // if their ratios count, and in the valleys of their density. No class is empty.
 func candidateCuts(values []float64, ratios bool) []float64 {
-	sorted := slices.Sorted(slices.Values(values))
+	sorted := stats.Sorted(values)
 	if width := sorted[len(sorted)-1] - sorted[0]; !(width > 1e-9*math.Abs(sorted[0])) || math.IsInf(width, 0) {
 		return nil
 	}

@@ -5,6 +5,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/brink/brink/internal/stats"
 )
 
 const (
@@ -90,7 +92,7 @@ func (c crossed) truncation(v []float64, steepest float64) (proven, allowed floa
 		return 0, guess
 	}
 	squared, se := squaredMean(along(c.errors, v))
-	margin := student(len(c.errors), miss) * se
+	margin := stats.Student(float64(len(c.errors)-1), miss) * se
 	proven = math.Sqrt(max(squared-margin, 0))
 	return proven, truncationSafety * max(proven, min(guess, math.Sqrt(max(squared, 0)+margin)))
 }
@@ -141,7 +143,7 @@ func (c crossed) sampling(s *Spectrum, chance float64) sampling {
 		rotated[i] = new(mat.Dense)
 		rotated[i].Mul(j, basis.T())
 	}
-	e := sampling{rotated: withOthers(rotated), t: student(len(rotated), chance)}
+	e := sampling{rotated: withOthers(rotated), t: stats.Student(float64(len(rotated)-1), chance)}
 	for _, h := range e.rotated {
 		h.Scale(jackknifeFactor(len(rotated)), h)
 	}

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/brink/brink/internal/stats"
 )
 
 // AbruptChange is the cause of a jump between runs that all ended well.
@@ -141,7 +143,7 @@ func (s *survey) bends(m metric, axis int) bool {
 	}
 	slope, _ := squaredMean(slopes)
 	excess, se := squaredMean(excesses)
-	return excess > square(jumpShare)*slope && excess > student(len(excesses), miss)*se
+	return excess > square(jumpShare)*slope && excess > stats.Student(float64(len(excesses)-1), miss)*se
 }
 
 // largestShared finds the half step over which the seeds change most, and returns

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/brink/brink/internal/stats"
 	"github.com/brink/brink/internal/words"
 	"github.com/brink/brink/model"
 	"github.com/brink/brink/runner"
@@ -274,7 +275,7 @@ func (r *reducer) tryTogether(ctx context.Context, spares []spare) (refuted bool
 		if len(squares) < minSeeds {
 			continue
 		}
-		mean, margin := stat.Mean(squares, nil), student(len(squares), miss/trialLooks)*standardError(squares)
+		mean, margin := stat.Mean(squares, nil), stats.Student(float64(len(squares)-1), miss/trialLooks)*standardError(squares)
 		r.Change, r.ChangeHigh, r.Points = math.Sqrt(max(mean, 0)), math.Sqrt(max(mean, 0)+margin), len(squares)
 		if r.Confirmed = r.ChangeHigh <= r.Tolerance; r.Confirmed || mean-margin > square(r.Tolerance) {
 			return !r.Confirmed, nil

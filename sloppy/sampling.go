@@ -6,17 +6,12 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/brink/brink/internal/stats"
 )
 
 // miss is the chance that an interval may have of missing the truth.
 const miss = 0.05
-
-// student is the multiple of a standard error, measured on n samples, that is
-// exceeded with the given chance.
-func student(n int, chance float64) float64 {
-	return distuv.StudentsT{Sigma: 1, Nu: float64(n - 1)}.Quantile(1 - chance/2)
-}
 
 func standardError(samples []float64) float64 {
 	return stat.StdDev(samples, nil) / math.Sqrt(float64(len(samples)))
@@ -63,7 +58,7 @@ func (s *Spectrum) addSamplingError(samples []*mat.SymDense) {
 		s.Resolved = 0
 		return
 	}
-	e, basis := sampling{t: student(len(samples), miss)}, s.basis()
+	e, basis := sampling{t: stats.Student(float64(len(samples)-1), miss)}, s.basis()
 	for _, h := range samples {
 		var rotated mat.Dense
 		rotated.Product(basis, h, basis.T())

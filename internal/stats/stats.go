@@ -1,0 +1,27 @@
+// Package stats holds the small statistics that several analyses need.
+package stats
+
+import (
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+// Quantile is the least of values that the given share of them do not exceed.
+// They may be in any order, and are left in it.
+func Quantile(values []float64, level float64) float64 {
+	return stat.Quantile(level, stat.Empirical, Sorted(values), nil)
+}
+
+// Student is the multiple of a standard error, with the given degrees of
+// freedom, that is exceeded in size with the given chance.
+func Student(freedom, chance float64) float64 {
+	return distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(1 - chance/2)
+}
+
+// SquaredDistance is that between two points, summed in order.
+func SquaredDistance(a, b []float64) (sum float64) {
+	for i, x := range a {
+		sum += (x - b[i]) * (x - b[i])
+	}
+	return sum
+}
