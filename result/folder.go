@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -27,11 +28,18 @@ type File struct {
 // never a file that brink did not write or that has since been edited.
 type Folder string
 
-// Check returns an error if a result could not be saved. Call it before a long
-// analysis. It leaves no folder behind that was not there.
-func (f Folder) Check() error {
-	if _, err := f.earlierFiles(); err != nil {
+// Check returns an error if a result could not be saved, or would replace one of
+// the files that it is made from. Call it before a long analysis. It leaves no
+// folder behind that was not there.
+func (f Folder) Check(inputs ...string) error {
+	earlier, err := f.earlierFiles()
+	if err != nil {
 		return err
+	}
+	for name := range earlier {
+		if i := slices.IndexFunc(inputs, func(input string) bool { return sameFile(input, f.path(name)) }); i >= 0 {
+			return fmt.Errorf("%s is part of the result in %s, which the new one would replace; choose another folder", inputs[i], f)
+		}
 	}
 	existing := string(f)
 	for !exists(existing) && existing != filepath.Dir(existing) {
@@ -115,6 +123,12 @@ func (f Folder) path(name string) string { return filepath.Join(string(f), name)
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
+}
+
+func sameFile(a, b string) bool {
+	first, err := os.Stat(a)
+	second, errSecond := os.Stat(b)
+	return err == nil && errSecond == nil && os.SameFile(first, second)
 }
 
 // checksum is the SHA-256 of a file, or "" if it cannot be read.

@@ -42,6 +42,17 @@ func TestSaveReplacesOnlyItsOwnUneditedFiles(t *testing.T) {
 	}
 }
 
+func TestAResultDoesNotReplaceItsOwnInput(t *testing.T) {
+	dir := t.TempDir()
+	save(t, Folder(dir), text("model.json", "learnt"))
+	if err := Folder(dir).Check("mark0", dir+"/./model.json"); err == nil || !strings.Contains(err.Error(), "would replace") {
+		t.Errorf("with its own model as input: %v", err)
+	}
+	if err := Folder(dir).Check("mark0"); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestUnknownNumbersAreNull(t *testing.T) {
 	got, err := encode(Header{}, map[string][]float64{"x": {math.NaN(), math.Inf(1), 0.1}})
 	if compact := strings.Join(strings.Fields(string(got)), ""); err != nil || !strings.HasSuffix(compact, `"x":[null,null,0.1]}`) || !strings.HasPrefix(compact, `{"format":1,`) {

@@ -42,7 +42,7 @@ func (f *outputFlags) folder(cmd *cobra.Command, subject string) (result.Folder,
 		tag := sha256.Sum256([]byte(words.Shell(os.Args[1:]...)))
 		folder = result.Folder(filepath.Join("brink-out", fmt.Sprintf("%s-%s-%x", cmd.Name(), stem, tag[:3])))
 	}
-	return folder, folder.Check()
+	return folder, folder.Check(cmd.Flags().Args()...)
 }
 
 // publish saves the findings and prints the answer.
