@@ -116,8 +116,8 @@ func (s Settings) check(setup model.Setup) error {
 		return fmt.Errorf("the budget is %d runs; it must be from 1 to %d", s.Budget, MaxBudget)
 	case s.Budget > 0 && s.Budget < setup.Seeds:
 		return fmt.Errorf("a budget of %d runs does not cover one point with %d seeds; raise it or use fewer seeds", s.Budget, setup.Seeds)
-	case s.Batch < 0:
-		return fmt.Errorf("the batch is %d runs; it must be at least 1", s.Batch)
+	case s.Batch < 0 || s.Batch > MaxBudget:
+		return fmt.Errorf("the batch is %d runs; it must be from 1 to %d", s.Batch, MaxBudget)
 	}
 	return nil
 }

@@ -43,6 +43,14 @@ func Load(path string) (*Model, error) {
 	return m, nil
 }
 
+// refuseNull keeps a missing number from being read as 0.
+var refuseNull = json.WithUnmarshalers(json.UnmarshalFromFunc(func(dec *jsontext.Decoder, _ *float64) error {
+	if dec.PeekKind() == 'n' {
+		return errors.New("a number is null")
+	}
+	return errors.ErrUnsupported // which asks for the usual reading
+}))
+
 // Read reads and checks a learnt model.
 func Read(r io.Reader) (*Model, error) {
 	decoded, err := table.Decode(r, "")
@@ -58,7 +66,7 @@ func Read(r io.Reader) (*Model, error) {
 		return nil, errors.New("this is not a learnt model; " + again)
 	}
 	m := new(Model)
-	err = json.Unmarshal(text, m)
+	err = json.Unmarshal(text, m, refuseNull)
 	if m.Format > Format {
 		return nil, fmt.Errorf("the learnt model has format %d and this brink reads format %d; use a newer brink, or learn it again", m.Format, Format)
 	}

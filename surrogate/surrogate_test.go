@@ -241,6 +241,7 @@ func TestReadRefusesDamage(t *testing.T) {
 		strings.Replace(good, `model":1`, `model":2`, 1):           "newer brink",
 		strings.Replace(good, `"powers":[3,1]`, `"powers":[9]`, 1): "number of weights",
 		strings.Replace(good, `"start":[-0.2]`, `"start":[]`, 1):   "one starting value",
+		strings.Replace(good, `[-0.2]`, `[null]`, 1):               "is null",
 		strings.Replace(good, `"output":"x"`, `"output":"y"`, 1):   "no output",
 		strings.Replace(good, `"value":-0.05`, `"value":-5`, 1):    "within its range",
 	} {

@@ -72,7 +72,7 @@ func Shell(args ...string) string {
 	quoted := make([]string, len(args))
 	for i, arg := range args {
 		quoted[i] = arg
-		if arg == "" || strings.Trim(arg, plain) != "" {
+		if arg == "" || arg[0] == '=' || strings.Trim(arg, plain) != "" { // zsh expands =name
 			quoted[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
 		}
 	}

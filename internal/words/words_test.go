@@ -13,3 +13,9 @@ func TestWords(t *testing.T) {
 		}
 	}
 }
+
+func TestShellKeepsNamesAsText(t *testing.T) {
+	if got, want := Shell("a=1", "=1+1", "; rm x"), `a=1 '=1+1' '; rm x'`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

@@ -55,9 +55,9 @@ func newCommand(spec *Spec, s *sources) (*command, error) {
 	}
 	written := []string{spec.OutputFile}
 	for name, path := range spec.Templates {
-		text, err := readTemplate(s.absolute(path))
+		text, err := os.ReadFile(s.absolute(path)) // findSources has checked its size
 		if err == nil {
-			c.files[name], err = parse(text)
+			c.files[name], err = parse(string(text))
 		}
 		if err != nil {
 			return nil, fmt.Errorf("template %s: %w", path, err)
@@ -208,12 +208,4 @@ func (c *command) wait(ctx context.Context, p *proc.Process, scratch string, lim
 	p.Kill()
 	<-p.Done()
 	return reason
-}
-
-func readTemplate(path string) (string, error) {
-	if info, err := os.Stat(path); err == nil && info.Size() > maxTemplateBytes {
-		return "", fmt.Errorf("it is larger than the limit of %d MB", maxTemplateBytes>>20)
-	}
-	text, err := os.ReadFile(path)
-	return string(text), err
 }

@@ -359,6 +359,8 @@ func TestColumnsThatLabelRowsAreSecondary(t *testing.T) {
 func TestWrappedNumbersAreNotPassedOver(t *testing.T) {
 	_, err := Open(t.Context(), script(t, `echo x,y; yes 'np.float64(0.5),1' | head -$3`))
 	wantError(t, err, `column "x" holds np.float64(0.5)`)
+	_, err = Open(t.Context(), script(t, `echo x,y; yes 0.5-,1 | head -$3`))
+	wantError(t, err, `column "x" holds 0.5-`)
 }
 
 func TestParameterWithoutAPlaceholderIsNoted(t *testing.T) {
@@ -384,4 +386,15 @@ func TestOutputsAreRemembered(t *testing.T) {
 	if names := open(t, spec).Describe().OutputNames(); names[1] != "z" {
 		t.Errorf("still found %v", names)
 	}
+}
+
+func TestAHugeTemplateIsRefused(t *testing.T) {
+	spec := script(t, "echo x")
+	path := filepath.Join(spec.Dir, "huge")
+	if err := errors.Join(os.WriteFile(path, nil, 0o666), os.Truncate(path, maxTemplateBytes+1)); err != nil {
+		t.Fatal(err)
+	}
+	spec.Templates = map[string]string{"input": "huge"}
+	_, err := Open(t.Context(), spec)
+	wantError(t, err, "larger than the limit")
 }

@@ -26,8 +26,8 @@ func IsTimeColumn(name string) bool {
 // asSettings respells the reader's advice, which names flags, as keys of a study file.
 var asSettings = strings.NewReplacer("--decimal ", "decimal = ", "--encoding windows-1252", `encoding = "windows-1252"`, "--encoding utf-16le", `encoding = "utf-16le"`)
 
-// wrappedNumber matches np.float64(0.3), tensor(0.3) and [0.3], which are no labels.
-var wrappedNumber = regexp.MustCompile(`^[\w.]*[(\[]+ *[-+]?\d*\.\d*(e[-+]?\d+)? *[)\]]+$`)
+// wrappedNumber matches np.float64(0.3), tensor(0.3), [0.3] and 0.3-, which are no labels.
+var wrappedNumber = regexp.MustCompile(`^[\w.]*[(\[]+ *[-+]?\d*\.\d*(e[-+]?\d+)? *[)\]]+$|^[\d.,]*\d-$`)
 
 func (c *command) readOutputFile(scratch string, limit int, req model.Request) (seriesList, error) {
 	path := filepath.Join(scratch, c.spec.OutputFile)

@@ -46,7 +46,11 @@ func findSources(spec *Spec) (*sources, error) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(spec.Templates)) {
-		if err := s.add(name, s.absolute(spec.Templates[name]), false); err != nil {
+		path := s.absolute(spec.Templates[name])
+		if info, err := os.Stat(path); err == nil && info.Size() > maxTemplateBytes {
+			return nil, fmt.Errorf("template %s is larger than the limit of %d MB", spec.Templates[name], maxTemplateBytes>>20)
+		}
+		if err := s.add(name, path, false); err != nil {
 			return nil, err
 		}
 	}
