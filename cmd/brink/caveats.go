@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+
+	"github.com/brink/brink/behaviour"
 )
 
 // measuresNoise lists the analyses whose intervals come from the scatter of seeds. If
@@ -24,6 +26,9 @@ func (s *session) find(ctx context.Context, cmd *cobra.Command, analysis func(co
 	}
 	unseeded := s.runner.SeedIgnored() && cmd.Name() != "check" // which has a finding for it
 	if unseeded && err == nil && restsOnSeeds {
+		if err := s.refuseOneDraw(ctx); err != nil {
+			return found, err
+		}
 		s.Deterministic = true
 		s.runner.TakeAsDeterministic()
 		if found, err = analysis(ctx, s); err != nil {
@@ -38,6 +43,24 @@ func (s *session) find(ctx context.Context, cmd *cobra.Command, analysis func(co
 	}
 	s.addCaveats(&found)
 	return found, nil
+}
+
+// refuseOneDraw returns an error if a model that ignores the seed looks random all the
+// same. It then probably has a seed of its own, and one draw would pass for the answer.
+func (s *session) refuseOneDraw(ctx context.Context) error {
+	req := s.Request(s.setup, s.setup.Values, 0)
+	req.KeepSeries = true
+	run, err := s.runner.Run(ctx, req)
+	if err != nil || run.Mean == nil {
+		return err
+	}
+	for k, output := range s.setup.Outputs {
+		if behaviour.Jitters(run.Series[k][req.BurnIn:]) {
+			return fmt.Errorf("every seed gave the same run, yet %s looks random, so any answer would rest on one draw; "+
+				"pass the simulator {seed} and seed every generator with that, or, if it draws no random numbers, write deterministic = true under [model]", output)
+		}
+	}
+	return nil
 }
 
 // addCaveats adds what the runner saw, so that every analysis reports it alike.
