@@ -41,6 +41,8 @@ type Settings struct {
 	Budget int
 	// Parameter, if not empty, is the one along which to look for the boundary.
 	Parameter string
+	// KeepBurnIn stops the burn-in from being lengthened where the start outlasts it.
+	KeepBurnIn bool
 }
 
 // Result holds what each stage found. One that was skipped is nil.
@@ -57,7 +59,7 @@ type Result struct {
 	// Waits are counted on the simulator itself, when Tip could give none.
 	Waits *escape.Result `json:"waits"`
 
-	Setup model.Setup `json:"-"` // with the outputs that the check found usable
+	Setup model.Setup `json:"-"` // with the outputs and burn-in that the check found usable
 }
 
 type chain struct {
@@ -72,10 +74,10 @@ type chain struct {
 // Run takes a model through every stage that applies to it.
 func Run(ctx context.Context, r *runner.Runner, setup model.Setup, settings Settings) (*Result, error) {
 	c := &chain{Result: &Result{Setup: setup, Skipped: map[Stage]string{}}, Settings: settings, runner: r, model: r.Describe()}
-	if err := c.model.Check(setup); err != nil {
+	c.Setup.Seeds = 0 // each stage chooses its own
+	if err := check.Validate(c.model, c.Setup); err != nil {
 		return nil, err
 	}
-	c.Setup.Seeds = 0 // each stage chooses its own
 	if err := c.chooseSpace(); err != nil {
 		return nil, err
 	}

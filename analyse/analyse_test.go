@@ -135,7 +135,7 @@ func TestSaysWhyStagesAreSkipped(t *testing.T) {
 		t.Errorf("with one regime: %v", res.Skipped)
 	}
 	res = mustRun(t, smooth, 0, analyse.Settings{Budget: analyse.MinBudget})
-	if !strings.Contains(res.Skipped[analyse.Sloppy], "the time allows") || res.Explore == nil {
+	if !strings.Contains(res.Skipped[analyse.Sloppy], "allows it only") || res.Explore == nil {
 		t.Errorf("with the least budget: %v", res.Skipped)
 	}
 }

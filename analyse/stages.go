@@ -17,13 +17,13 @@ import (
 	"github.com/brink/brink/tipping"
 )
 
-const tooLittleTime = "the time allows it only %d runs, and it needs %d"
+const tooLittleTime = "the time or budget allows it only %d runs, and it needs %d"
 
 // reason is what err says beyond the kind of error that it wraps.
 func reason(err, kind error) string { return strings.TrimPrefix(err.Error(), kind.Error()+": ") }
 
 // check moves each parameter only if that is affordable. Later stages leave out the
-// outputs that it finds constant or not finite.
+// outputs that it does not recommend, and the transient that it finds.
 func (c *chain) check(ctx context.Context) (_ string, err error) {
 	const runsPerAxis = 14
 	axes := c.local.Axes
@@ -35,6 +35,11 @@ func (c *chain) check(ctx context.Context) (_ string, err error) {
 	}
 	if usable := c.Check.Recommended.Outputs; len(usable) > 0 {
 		c.Setup.Outputs = usable
+	}
+	includesStart := func(f check.Finding) bool { return f.Topic == check.Transients && f.Level == check.Flaw }
+	if !c.Settings.KeepBurnIn && slices.ContainsFunc(c.Check.Findings, includesStart) {
+		// Runs keep their length, on which the budget rests. Such a transient ends by half of it.
+		c.Setup.BurnIn = min(c.Check.Recommended.BurnIn, 2*c.Setup.Steps/3)
 	}
 	return "", nil
 }

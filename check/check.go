@@ -77,7 +77,7 @@ type Result struct {
 type Recommendation struct {
 	Steps   int      `json:"steps"`
 	BurnIn  int      `json:"burn_in"`
-	Outputs []string `json:"outputs"` // those that are finite and vary
+	Outputs []string `json:"outputs"` // those that are finite, vary and do not wander
 	Vary    []string `json:"vary"`    // the parameters that may have an effect
 }
 
@@ -113,20 +113,31 @@ type checker struct {
 	moved   []sample // everywhere else
 	repeats bool     // the same seed gives the same run
 	noisy   bool     // runs at the same values differ
+
+	wandering []string // outputs with a unit root
+}
+
+// Validate returns an error unless a check can be made with setup. It makes no run.
+func Validate(d model.Description, setup model.Setup) error {
+	if err := d.Check(setup); err != nil {
+		return err
+	}
+	seeds := cmp.Or(setup.Seeds, DefaultSeeds)
+	if seeds < minSeeds {
+		return fmt.Errorf("a check needs at least %d seeds, to tell an effect from noise", minSeeds)
+	}
+	if held := seeds * setup.Steps * len(setup.Outputs); held > maxHeld {
+		return fmt.Errorf("this check would hold %d numbers, and the limit is %d; use fewer seeds, steps or outputs", held, maxHeld)
+	}
+	return nil
 }
 
 // Run makes a few runs at the setup's values, and about a dozen along each axis.
 func Run(ctx context.Context, r *runner.Runner, setup model.Setup, axes []space.Axis) (*Result, error) {
 	d := r.Describe()
 	setup.Seeds = cmp.Or(setup.Seeds, DefaultSeeds)
-	if err := d.Check(setup); err != nil {
+	if err := Validate(d, setup); err != nil {
 		return nil, err
-	}
-	if setup.Seeds < minSeeds {
-		return nil, fmt.Errorf("a check needs at least %d seeds, to tell an effect from noise", minSeeds)
-	}
-	if held := setup.Seeds * setup.Steps * len(setup.Outputs); held > maxHeld {
-		return nil, fmt.Errorf("this check would hold %d numbers, and the limit is %d; use fewer seeds, steps or outputs", held, maxHeld)
 	}
 	c := &checker{Result: &Result{Setup: setup, Jobs: r.Jobs()}, runner: r, model: d}
 	r.Expect(setup.Seeds + repeats + len(axes)*pairedSeeds*(len(smallMoves)+3))
@@ -138,6 +149,7 @@ func Run(ctx context.Context, r *runner.Runner, setup model.Setup, axes []space.
 			return nil, err
 		}
 	}
+	c.findWandering(ctx)
 	c.judgeEndings()
 	c.judgeOutputs()
 	c.judgeParameters()

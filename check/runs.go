@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 
@@ -106,7 +107,25 @@ func stepRange(samples []sample, step func(sample) int) string {
 	return fmt.Sprintf("at a step that depends on the seed, from %d to %d", first, last)
 }
 
-// judgeOutputs reports the outputs that are not always finite, and those that never vary.
+// findWandering asks a model that knows its moments which outputs have a unit root,
+// since a few runs cannot tell one from a slow return.
+func (c *checker) findWandering(ctx context.Context) {
+	exact, ok := c.runner.Model().(model.WithHessian)
+	if !ok {
+		return
+	}
+	h, err := exact.Hessian(ctx, model.HessianRequest{Values: c.Setup.Values, Outputs: c.model.OutputNames()})
+	if err != nil {
+		return // there are no moments here, and the runs show why
+	}
+	for _, o := range h.LeftOut {
+		if o.Wanders && slices.Contains(c.Setup.Outputs, o.Name) {
+			c.wandering = append(c.wandering, o.Name)
+		}
+	}
+}
+
+// judgeOutputs reports the outputs that are not always finite, that never vary, and that wander.
 func (c *checker) judgeOutputs() {
 	all := matching(slices.Concat(c.base, c.moved), func(s sample) bool { return s.steps > 0 })
 	if len(all) == 0 {
@@ -121,7 +140,7 @@ func (c *checker) judgeOutputs() {
 				"Analyses lose each such run, so guard the output or leave it out.", name, len(bad), words.Count(len(all), "run"), c.place(bad[0]), bad[0].notFinite[k])
 		} else if !slices.ContainsFunc(all, func(s sample) bool { return s.sd[k] != 0 || s.mean[k] != all[0].mean[k] }) {
 			constant = append(constant, name)
-		} else {
+		} else if !slices.Contains(c.wandering, name) {
 			c.Recommended.Outputs = append(c.Recommended.Outputs, name)
 		}
 	}
@@ -130,6 +149,9 @@ func (c *checker) judgeOutputs() {
 		c.add(Finite, Flaw, nil, "Values were not finite in %s, first %s (%s). Analyses lose each such run.", words.Count(len(bad), "run"), c.place(bad[0]), bad[0].detail)
 	} else if finite {
 		c.add(Finite, Pass, nil, "All values after the burn-in are finite.")
+	}
+	if len(c.wandering) > 0 {
+		c.add(Outputs, Caution, c.wandering, "With a unit root, the mean and spread of a run never settle, so leave out %s.", someOf(c.wandering))
 	}
 	if len(constant) > 0 {
 		c.add(Outputs, Caution, constant, "After the burn-in, every run gave the same constant for %s.", someOf(constant))

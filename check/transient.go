@@ -39,7 +39,7 @@ func (c *checker) judgeTransient() {
 	var drifting []string
 	for k, output := range setup.Outputs {
 		runs := c.wholeRuns(k)
-		if len(runs) < minSeeds || setup.Steps < fewestSteps {
+		if len(runs) < minSeeds || setup.Steps < fewestSteps || slices.Contains(c.wandering, output) {
 			continue
 		}
 		t := transientOf(output, runs)

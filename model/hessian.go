@@ -48,4 +48,6 @@ type Hessian struct {
 type Omission struct {
 	Name   string `json:"name"`
 	Reason string `json:"reason"`
+	// Wanders marks an output that has no long-run distribution.
+	Wanders bool `json:"-"`
 }

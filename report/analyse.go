@@ -35,7 +35,7 @@ func Analysis(d model.Description, res *analyse.Result) Page {
 		return sloppySentence(res.Sloppy), Sloppy(d, res.Sloppy)
 	})
 	add(analyse.Explore, "Which regimes are there?", "Regimes", func() (string, Page) {
-		return regimeSentence(d, res.Explore), Exploration(d, res.Explore)
+		return strings.TrimSpace(regimeSentence(d, res.Explore) + " " + tooFewPoints(res.Explore)), Exploration(d, res.Explore)
 	})
 	add(analyse.Boundary, "What lies at the nearest boundary?", "Nearest boundary", func() (string, Page) {
 		return boundarySentence(res.Boundary), boundaryPage(d, res.Setup, res.Boundary)
@@ -55,6 +55,9 @@ func Analysis(d model.Description, res *analyse.Result) Page {
 		if f.Level == check.Flaw {
 			page.Notes = append(page.Notes, f.Message)
 		}
+	}
+	if res.Setup.BurnIn != res.Check.Setup.BurnIn {
+		page.Notes = append(page.Notes, fmt.Sprintf("The stages after the check used a longer burn-in, of %d steps.", res.Setup.BurnIn))
 	}
 	return page
 }
@@ -80,7 +83,11 @@ func checkSentence(d model.Description, res *check.Result) string {
 	for _, f := range res.Findings {
 		counts[f.Level]++
 	}
-	return verdict(d.Name, counts[check.Flaw], counts[check.Caution])
+	sentence := verdict(d.Name, counts[check.Flaw], counts[check.Caution])
+	if len(res.Parameters) == 0 {
+		sentence += " It was checked only at your values."
+	}
+	return sentence
 }
 
 func sloppySentence(res *sloppy.Result) string {
@@ -103,7 +110,7 @@ func regimeSentence(d model.Description, res *explore.Result) string {
 		if name == r.Name && res.Runs[r.Example].Outcome == model.OK {
 			// Of the phrases for several outputs, one that is not just a level tells most.
 			phrases := strings.Split(r.Description, "; ")
-			telling := slices.IndexFunc(phrases, func(phrase string) bool { return !strings.HasSuffix(phrase, "steady") })
+			telling := slices.IndexFunc(phrases, func(phrase string) bool { return phrase != "" && !strings.HasSuffix(phrase, "steady") })
 			name = fmt.Sprintf("%s (%s)", r.Name, phrases[max(telling, 0)])
 		} else if name == r.Name {
 			name = strconv.Quote(name)

@@ -23,6 +23,9 @@ func Exploration(d model.Description, res *explore.Result) Page {
 		Sections: []Section{regimeSection(res)},
 		Data:     []result.Table{result.Runs(res.Runs, space.Space{Axes: res.Axes}.Names(), res.Setup.Outputs), regimeData(res)},
 	}
+	if doubt := tooFewPoints(res); doubt != "" {
+		page.Answer = append(page.Answer, doubt)
+	}
 	if res.Walks != nil {
 		page.addWalks(d, res)
 	}
@@ -34,6 +37,21 @@ func Exploration(d model.Description, res *explore.Result) Page {
 		page.Notes = append(page.Notes, fmt.Sprintf("%s appeared only at run %d, so a longer search may find more.", last.Name, last.First+1))
 	}
 	return page
+}
+
+// tooFewPoints says so if a search of a box may have missed a large regime. One that
+// fills a share p of it escapes n points drawn at random with probability (1 − p)ⁿ.
+func tooFewPoints(res *explore.Result) string {
+	const large, chance = 0.1, 0.05
+	if res.Method == explore.Walk || res.Method == explore.Data {
+		return ""
+	}
+	points := res.SearchRuns / res.Setup.Seeds
+	share := 1 - math.Pow(chance, 1/float64(points))
+	if share < large {
+		return ""
+	}
+	return fmt.Sprintf("Which regimes there are is not resolved: a search of %s can miss one that fills %s of the box. A larger budget would tell.", words.Count(points, "point"), words.Percent(share))
 }
 
 // regimeKeys puts the model's own names first, so that they have the same colours in every report.

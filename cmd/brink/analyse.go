@@ -33,6 +33,7 @@ func analyseCommand() *cobra.Command {
 			if err := cmp.Or(positive(cmd, "budget"), onlyWith(cmd, false, "the single analyses; here each stage chooses its own", "seeds")); err != nil {
 				return err
 			}
+			settings.KeepBurnIn = cmd.Flags().Changed("burn-in")
 			return flags.analyse(cmd, args[0], func(ctx context.Context, s *session) (findings, error) {
 				res, err := analyse.Run(ctx, s.runner, s.setup, settings)
 				if err != nil {

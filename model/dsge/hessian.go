@@ -173,7 +173,7 @@ func (d *differentiator) chooseOutputs(names []string, h *model.Hessian) {
 		i := d.file.Symbols[name].Index
 		switch sd := d.moments.SD[i]; {
 		case math.IsNaN(sd):
-			h.LeftOut = append(h.LeftOut, model.Omission{Name: name, Reason: "it has a unit root, and so no finite variance"})
+			h.LeftOut = append(h.LeftOut, model.Omission{Name: name, Reason: "it has a unit root, and so no finite variance", Wanders: true})
 		case sd == 0:
 			h.LeftOut = append(h.LeftOut, model.Omission{Name: name, Reason: "no shock moves it"})
 		default:
