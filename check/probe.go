@@ -240,7 +240,7 @@ func (c *checker) weigh(e *Effect, m Move) {
 func shift(base, moved []sample, comparisons int, statistic func(sample) float64) (size float64, clear bool) {
 	finite := func(samples []sample) (values []float64) {
 		for _, s := range samples {
-			if x := statistic(s); !notFinite(x) {
+			if x := statistic(s); stats.Finite(x) {
 				values = append(values, x)
 			}
 		}

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/brink/brink/internal/stats"
 	"github.com/brink/brink/model"
 )
 
@@ -45,7 +46,7 @@ func (c *checker) summarise(req model.Request, run model.Run) sample {
 		if len(y) <= start {
 			start = len(y) / 2
 		}
-		mean, sd, bad := math.NaN(), math.NaN(), slices.IndexFunc(y[start:], notFinite)
+		mean, sd, bad := math.NaN(), math.NaN(), slices.IndexFunc(y[start:], stats.NotFinite)
 		if bad < 0 && len(y) > 0 {
 			mean, sd = meanAndSD(y[start:])
 		}
@@ -61,8 +62,6 @@ func (c *checker) summarise(req model.Request, run model.Run) sample {
 	}
 	return s
 }
-
-func notFinite(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }
 
 // meanAndSD is exact for a constant series.
 func meanAndSD(y []float64) (mean, sd float64) {
@@ -97,7 +96,7 @@ func distance(a, b [][]float64) float64 {
 		shared, longer := min(len(a[k]), len(b[k])), max(len(a[k]), len(b[k]))
 		gap, size, unmatched := 0.0, 0.0, longer-shared
 		for t, x := range a[k][:shared] {
-			if y := b[k][t]; !notFinite(x) && !notFinite(y) {
+			if y := b[k][t]; stats.Finite(x) && stats.Finite(y) {
 				gap, size = gap+math.Abs(x-y), size+max(math.Abs(x), math.Abs(y))
 			} else if cmp.Compare(x, y) != 0 {
 				unmatched++

@@ -76,7 +76,7 @@ func (c *checker) wholeRuns(output int) (runs [][]float64) {
 			// A ratio often starts as 0/0. Its first true value stands in for those before.
 			y = slices.Clone(y)
 			for t := c.Setup.BurnIn - 1; t >= 0; t-- {
-				if notFinite(y[t]) {
+				if !stats.Finite(y[t]) {
 					y[t] = y[t+1]
 				}
 			}

@@ -3,6 +3,8 @@ package model
 import (
 	"fmt"
 	"math"
+
+	"github.com/brink/brink/internal/stats"
 )
 
 // Type is the kind of value that a parameter takes.
@@ -60,7 +62,7 @@ func (p Parameter) Valid() Range {
 // Check returns an error, which gives the range, unless the model accepts v.
 func (p Parameter) Check(v float64) error {
 	switch {
-	case math.IsNaN(v) || math.IsInf(v, 0):
+	case !stats.Finite(v):
 		return fmt.Errorf("parameter %q is %v; give it a finite number", p.Name, v)
 	case !p.Valid().Contains(v):
 		return fmt.Errorf("parameter %q is %v, out of range; it must be %v", p.Name, v, p.Valid())

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
+	"github.com/brink/brink/internal/stats"
 	"github.com/brink/brink/internal/suggest"
 )
 
@@ -117,7 +117,7 @@ func (d Description) checkLift(c Coarse) error {
 		if !slices.Contains(known, name) {
 			return fmt.Errorf("%s cannot start from a given %q; it can from %s", d.Name, name, cmp.Or(strings.Join(known, ", "), "nothing of that kind"))
 		}
-		if slices.ContainsFunc(values, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }) {
+		if slices.ContainsFunc(values, stats.NotFinite) {
 			return fmt.Errorf("the starting value of %q is not finite", name)
 		}
 		return nil

@@ -10,12 +10,12 @@ import (
 	"embed"
 	"html/template"
 	"io"
-	"math"
 	"strconv"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/brink/brink/internal/stats"
 	"github.com/brink/brink/model"
 	"github.com/brink/brink/result"
 	"github.com/brink/brink/runner"
@@ -78,7 +78,7 @@ func asset(name string) string {
 
 // shortNumbers keeps pages small: no figure shows more than eight digits.
 var shortNumbers = json.WithMarshalers(json.MarshalToFunc(func(enc *jsontext.Encoder, x float64) error {
-	if math.IsNaN(x) || math.IsInf(x, 0) {
+	if !stats.Finite(x) {
 		return enc.WriteToken(jsontext.Null)
 	}
 	return enc.WriteValue(strconv.AppendFloat(enc.AvailableBuffer(), x, 'g', 8, 64))

@@ -2,11 +2,10 @@
 package result
 
 import (
-	"math"
-
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/brink/brink/internal/stats"
 	"github.com/brink/brink/model"
 	"github.com/brink/brink/runner"
 )
@@ -45,7 +44,7 @@ type Settings struct {
 
 // nullIfNotFinite stands in for NaN and infinity, which JSON cannot spell.
 var nullIfNotFinite = json.WithMarshalers(json.MarshalToFunc(func(enc *jsontext.Encoder, x float64) error {
-	if math.IsNaN(x) || math.IsInf(x, 0) {
+	if !stats.Finite(x) {
 		return enc.WriteToken(jsontext.Null)
 	}
 	return enc.WriteToken(jsontext.Float(x))

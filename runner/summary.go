@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/brink/brink/internal/stats"
 	"github.com/brink/brink/model"
 )
 
@@ -30,10 +31,10 @@ func summarise(req model.Request, run *model.Run) error {
 	means, sds := both[:n:n], both[n:]
 	for k, series := range run.Series {
 		kept := series[req.BurnIn:]
-		if means[k], sds[k] = meanAndSD(kept); notFinite(means[k]) || notFinite(sds[k]) {
+		if means[k], sds[k] = meanAndSD(kept); !stats.Finite(means[k]) || !stats.Finite(sds[k]) {
 			run.Outcome = model.NotFinite
 			run.Detail = fmt.Sprintf("%s is too large to summarise", req.Outputs[k])
-			if t := slices.IndexFunc(kept, notFinite); t >= 0 {
+			if t := slices.IndexFunc(kept, stats.NotFinite); t >= 0 {
 				run.Detail = fmt.Sprintf("%s is %v at step %d", req.Outputs[k], kept[t], req.BurnIn+t+1)
 			}
 			return nil
@@ -67,5 +68,3 @@ func sumsAbout(y []float64, centre float64) (sum, squares float64) {
 	}
 	return sum + oddSum, squares + oddSquares
 }
-
-func notFinite(x float64) bool { return x-x != 0 }

@@ -7,6 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/brink/brink/internal/stats"
 )
 
 const (
@@ -43,7 +45,7 @@ type Spectrum struct {
 // that stands above rounding is resolved.
 func NewSpectrum(parameters []string, h mat.Symmetric) (Spectrum, error) {
 	var eigen mat.EigenSym
-	if size := mat.Norm(h, 1); math.IsNaN(size) || math.IsInf(size, 0) || !eigen.Factorize(h, true) {
+	if size := mat.Norm(h, 1); !stats.Finite(size) || !eigen.Factorize(h, true) {
 		return Spectrum{}, fmt.Errorf("%w: the Hessian is too large for the arithmetic; leave out the outputs that explode, or take their logarithm", ErrNoHessian)
 	}
 	var vectors mat.Dense

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/brink/brink/internal/stats"
 	"github.com/brink/brink/model"
 )
 
@@ -88,7 +89,7 @@ func outputName(n node, text string, d model.Description) string {
 
 func readLevel(n node, text string) float64 {
 	level, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
-	if err != nil || math.IsNaN(level) || math.IsInf(level, 0) {
+	if err != nil || !stats.Finite(level) {
 		n.fail("%q in %q is not a number; write one such as 0.25", strings.TrimSpace(text), n.text())
 	}
 	return level

@@ -2,9 +2,17 @@
 package stats
 
 import (
+	"math"
+
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 )
+
+// Finite reports whether x is neither NaN nor infinite.
+func Finite(x float64) bool { return !math.IsNaN(x - x) }
+
+// NotFinite is its opposite, for searches of a slice.
+func NotFinite(x float64) bool { return !Finite(x) }
 
 // Quantile is the least of values that the given share of them do not exceed.
 // They may be in any order, and are left in it.

@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/brink/brink/internal/stats"
 	"github.com/brink/brink/internal/suggest"
 	"github.com/brink/brink/internal/words"
 	"github.com/brink/brink/model"
@@ -220,7 +221,7 @@ func (in *interpreter) chooseBases(c *calibration, candidates []*candidate, opts
 		if k == nil {
 			continue
 		}
-		k.fileValue, k.base = values[n], !follows[n] && !math.IsNaN(values[n]) && !math.IsInf(values[n], 0)
+		k.fileValue, k.base = values[n], !follows[n] && stats.Finite(values[n])
 		if k.constant = k.base; k.kind == syntax.Undeclared && !slices.Contains(opts.Vary, k.Name) {
 			k.base = false
 		}

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/brink/brink/internal/keyed"
+	"github.com/brink/brink/internal/stats"
 )
 
 // economy is one run.
@@ -248,7 +249,7 @@ func (e *economy) collapse(out *[len(outputs)]float64) collapse {
 	for _, x := range out {
 		total += x
 	}
-	if math.IsNaN(total) || math.IsInf(total, 0) || !(e.Savings+e.Deposits < mostMoney*float64(e.firms)*e.MeanPrice) {
+	if !stats.Finite(total) || !(e.Savings+e.Deposits < mostMoney*float64(e.firms)*e.MeanPrice) {
 		return moneyExploded
 	}
 	return carriesOn

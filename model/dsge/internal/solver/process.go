@@ -8,6 +8,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/brink/brink/internal/stats"
 )
 
 // Negligible is the size, beside the largest and in natural units, at which a
@@ -98,7 +100,7 @@ func (p *Process) Moments() (*Moments, error) {
 		if math.Sqrt(variance) < Negligible*terms {
 			variance = 0
 		}
-		if math.IsNaN(variance) || math.IsInf(variance, 0) {
+		if !stats.Finite(variance) {
 			return nil, ErrInaccurate
 		}
 		m.SD = append(m.SD, math.Sqrt(variance))
