@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -70,37 +69,6 @@ func escapeCommand() *cobra.Command {
 	f.Lookup("burn-in").Usage = "steps for the start to settle before forward flux (default: the model's)"
 	f.Lookup("outputs").Usage = "the output that a bare number in --from or --threshold refers to"
 	return cmd
-}
-
-// parseFrom reads starting values. A bare number is that of the given output.
-func parseFrom(texts []string, output string) (map[string]float64, error) {
-	from := map[string]float64{}
-	for _, text := range texts {
-		name, number, ok := cutAssignment(text)
-		if !ok {
-			name, number = output, text
-		}
-		value, err := parseNumber(number)
-		if err != nil {
-			return nil, fmt.Errorf("--from %s: %w", text, err)
-		}
-		from[name] = value
-	}
-	return from, nil
-}
-
-// parseThreshold reads "x>1", "x<=0", "x=1" or "1", and says whether it gave a side.
-func parseThreshold(text, output string) (t model.Stop, sided bool, err error) {
-	spelt := strings.NewReplacer(">=", ">", "<=", "<", "≥", ">", "≤", "<").Replace(text)
-	i := strings.LastIndexAny(spelt, "<>=")
-	if t.Output = output; i > 0 {
-		t.Output = strings.TrimSpace(spelt[:i])
-	}
-	if t.Level, err = parseNumber(spelt[i+1:]); err != nil {
-		return t, false, fmt.Errorf("--threshold %s: write it as 'name>value' or 'name<value', in quotes, or as name=value", text)
-	}
-	t.Below = i >= 0 && spelt[i] == '<'
-	return t, i >= 0 && spelt[i] != '=', nil
 }
 
 // parseThresholds reads thresholds. One without a side faces away from the start.

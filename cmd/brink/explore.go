@@ -17,7 +17,7 @@ func exploreCommand() *cobra.Command {
 	var (
 		flags    analysisFlags
 		where    spaceFlags
-		data     sweepFlags
+		data     dataFlags
 		method   string
 		settings explore.Settings
 	)

@@ -1,16 +1,12 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/brink/brink/internal/suggest"
 	"github.com/brink/brink/model"
 	"github.com/brink/brink/space"
 )
@@ -120,115 +116,4 @@ func (f *spaceFlags) choice() (space.Choice, error) {
 
 func encodingFlag(flags *pflag.FlagSet, encoding *string) {
 	flags.StringVar(encoding, "encoding", "", "`NAME` of the encoding of the study file or table, if not UTF-8 or UTF-16")
-}
-
-func parseSet(text string) (name string, value float64, err error) {
-	name, number, ok := cutAssignment(text)
-	if !ok {
-		return "", 0, fmt.Errorf("--set %s: write it as name=value", text)
-	}
-	if value, err = parseNumber(number); err != nil {
-		return "", 0, fmt.Errorf("--set %s: %w", text, err)
-	}
-	return name, value, nil
-}
-
-func parseRanges(texts []string) (map[string]model.Range, error) {
-	ranges := map[string]model.Range{}
-	for _, text := range texts {
-		name, bounds, ok := cutAssignment(text)
-		low, high, hasColon := strings.Cut(bounds, ":")
-		if !ok || !hasColon {
-			return nil, fmt.Errorf("--range %s: write it as name=lo:hi", text)
-		}
-		var ends [2]float64
-		for i, end := range []string{low, high} {
-			var err error
-			if ends[i], err = parseNumber(end); err != nil {
-				return nil, fmt.Errorf("--range %s: %w", text, err)
-			}
-		}
-		ranges[name] = model.Between(ends[0], ends[1])
-	}
-	return ranges, nil
-}
-
-// cutAssignment splits at the last "=", since a name may hold one and a number cannot.
-func cutAssignment(text string) (name, value string, ok bool) {
-	i := strings.LastIndex(text, "=")
-	if i < 1 {
-		return "", "", false
-	}
-	return strings.TrimSpace(text[:i]), text[i+1:], true
-}
-
-func parseNumber(text string) (float64, error) {
-	switch text = strings.TrimSpace(text); strings.ToLower(text) {
-	case "true", "on":
-		return 1, nil
-	case "false", "off":
-		return 0, nil
-	}
-	value, err := strconv.ParseFloat(text, 64)
-	if err != nil {
-		return 0, fmt.Errorf("%q is not a number; write one such as 0.25 or 1e-3", text)
-	}
-	return value, nil
-}
-
-func trimmed(names []string) []string {
-	var out []string
-	for _, name := range names {
-		out = append(out, strings.TrimSpace(name))
-	}
-	return out
-}
-
-// explainFlagError adds what to do next to the parser's message.
-func explainFlagError(cmd *cobra.Command, err error) error {
-	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
-		var known []string
-		cmd.Flags().VisitAll(func(f *pflag.Flag) { known = append(known, f.Name) })
-		if near := suggest.Nearest(unknown.GetSpecifiedName(), known); near != "" {
-			return fmt.Errorf("%w; did you mean --%s?", err, near)
-		}
-	}
-	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
-		kind := map[string]string{"int": "a whole number", "uint64": "a whole number from 0 up", "float64": "a number"}[invalid.GetFlag().Value.Type()]
-		if kind != "" {
-			return fmt.Errorf("--%s is %q; it must be %s", invalid.GetFlag().Name, invalid.GetValue(), kind)
-		}
-	}
-	return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
-}
-
-// onlyWith refuses the named flags unless the mode that they belong to is active,
-// since a flag that is silently ignored misleads.
-func onlyWith(cmd *cobra.Command, active bool, mode string, names ...string) error {
-	for _, name := range names {
-		if !active && cmd.Flags().Changed(name) {
-			return fmt.Errorf("--%s applies only with %s", name, mode)
-		}
-	}
-	return nil
-}
-
-// oneModel is the argument check of a command that takes a MODEL.
-func oneModel(cmd *cobra.Command, args []string) error {
-	if len(args) != 1 {
-		return fmt.Errorf("%s takes one model, as in %q; \"brink models\" lists those built in", cmd.Name(), cmd.CommandPath()+" mark0")
-	}
-	return nil
-}
-
-// positive refuses the named numeric flags if they were given as zero or less.
-// To the library, zero would mean the default.
-func positive(cmd *cobra.Command, names ...string) error {
-	for _, name := range names {
-		f := cmd.Flags().Lookup(name)
-		if value, _ := parseNumber(f.Value.String()); f.Changed && !(value > 0) {
-			return fmt.Errorf("--%s is %s; it must be above 0", name, f.Value)
-		}
-	}
-	return nil
 }

@@ -5,27 +5,14 @@ import (
 	"path/filepath"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/brink/brink/explore"
 	"github.com/brink/brink/report"
 	"github.com/brink/brink/table"
 )
 
-// sweepFlags say how to read a sweep that was made elsewhere.
-type sweepFlags struct {
-	columns table.SweepOptions
-	decimal string
-}
-
-func (f *sweepFlags) register(flags *pflag.FlagSet) {
-	flags.StringVar(&f.columns.Run, "run-column", "", "DATA: the column that tells runs apart (default: worked out)")
-	flags.StringVar(&f.columns.Time, "time-column", "", "DATA: the column of time (default: worked out)")
-	flags.StringVar(&f.decimal, "decimal", "", `DATA: the decimal mark, "." or "," (default: worked out)`)
-}
-
 // explore groups the runs in a table. Parameters names its parameter columns, if the user did.
-func (f *sweepFlags) explore(cmd *cobra.Command, path string, flags *analysisFlags, parameters []string) error {
+func (f *dataFlags) explore(cmd *cobra.Command, path string, flags *analysisFlags, parameters []string) error {
 	if err := onlyWith(cmd, false, "a model, not a table of runs",
 		"method", "budget", "batch", "set", "range", "within", "steps", "seeds", "launcher", "workers"); err != nil {
 		return err
@@ -40,12 +27,11 @@ func (f *sweepFlags) explore(cmd *cobra.Command, path string, flags *analysisFla
 	if err != nil {
 		return err
 	}
-	t, err := table.ReadFile(path, table.Options{Encoding: flags.encoding, Decimal: f.decimal})
+	t, err := f.read(path, flags.encoding)
 	if err != nil {
 		return err
 	}
-	f.columns.Parameters, f.columns.Outputs = parameters, trimmed(flags.setup.outputs)
-	sweep, err := t.Sweep(f.columns)
+	sweep, err := t.Sweep(table.SweepOptions{Run: f.run, Time: f.time, Parameters: parameters, Outputs: trimmed(flags.setup.outputs)})
 	if err != nil {
 		return err
 	}

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -74,8 +72,8 @@ type tipFlags struct {
 	kind             surrogate.Kind
 	from, thresholds []string
 
-	series  table.SeriesOptions
-	decimal string
+	series table.SeriesOptions
+	data   dataFlags
 }
 
 var (
@@ -92,12 +90,10 @@ func (t *tipFlags) register(cmd *cobra.Command, forms string) {
 	f.IntVar(&t.settings.Fit.Lag, "lag", 0, "samples between the ends of a pair (default: the fewest that leave no memory)")
 	f.StringVar((*string)(&t.settings.Fit.Form), "form", "", forms)
 	f.StringSliceVar(&t.series.Log, "log", nil, "DATA: columns to take the natural logarithm of, as `a,b`")
-	f.StringVar(&t.series.Time, "time-column", "", "DATA: the column of time (default: worked out)")
 	f.Float64Var(&t.series.Step, "time-step", 0, "DATA: the time between rows, in place of a column")
 	f.StringVar((*string)(&t.series.Direction), "direction", "", "DATA: forward, or backward if the column of time is an age (default: worked out)")
 	f.StringVar(&t.series.Dates, "dates", "", "DATA: dmy or mdy, where dates could be either")
-	f.StringVar(&t.series.Run, "run-column", "", "DATA: the column that tells separate records apart (default: worked out)")
-	f.StringVar(&t.decimal, "decimal", "", `DATA: the decimal mark, "." or "," (default: worked out)`)
+	t.data.register(f)
 	t.analysis.register(cmd)
 	f.Lookup("outputs").Usage = "outputs or columns to use, as `a,b`; the first that jumps is followed (default: the main ones)"
 	f.Lookup("steps").Usage = "steps in which a run usually settles (default: the model's run length)"
@@ -151,99 +147,4 @@ func (t *tipFlags) parseThresholds(output string) (thresholds []model.Stop, err 
 		}
 	}
 	return thresholds, nil
-}
-
-func (t *tipFlags) runData(cmd *cobra.Command, path string, present func(model.Description, *tipping.Result) report.Page) error {
-	folder, err := t.analysis.output.folder(cmd, path)
-	if err != nil {
-		return err
-	}
-	series, err := t.readSeries(path)
-	if err != nil {
-		return err
-	}
-	followed := series.Names[max(0, slices.IndexFunc(series.Names, func(name string) bool { return name != t.settings.Parameter }))]
-	if t.settings.From, err = parseFrom(t.from, followed); err != nil {
-		return err
-	}
-	if t.settings.Thresholds, err = t.parseThresholds(followed); err != nil {
-		return err
-	}
-	d := model.Description{Name: filepath.Base(path), TimeStep: "time"}
-	t.settings.Fit.Seed = t.analysis.setup.seed
-	res, err := tipping.LearnData(cmd.Context(), series, d.Name, t.settings, t.kind)
-	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	if len(res.Data.Outputs) > 1 && len(t.analysis.setup.outputs) == 0 {
-		res.Notes = append(res.Notes, fmt.Sprintf("The series that is followed is %s; --outputs picks another.", res.Output))
-	}
-	if series.Time == "" && t.series.Step == 0 {
-		d.TimeStep = ""
-	}
-	if series.Unit != "" {
-		res.Notes = append(res.Notes, fmt.Sprintf("The unit of time is one %s.", series.Unit))
-	}
-	page := present(d, res)
-	page.Notes = append(page.Notes, series.Notes...)
-	return t.analysis.output.publish(cmd, folder, d, findings{res, page, model.Setup{Outputs: res.Data.Outputs, Seed: t.settings.Fit.Seed}})
-}
-
-// readSeries reads the chosen columns and the parameter's, whose name and range it fills in.
-func (t *tipFlags) readSeries(path string) (*table.Series, error) {
-	read, err := table.ReadFile(path, table.Options{Encoding: t.analysis.encoding, Decimal: t.decimal})
-	if err != nil {
-		return nil, err
-	}
-	ranges, err := parseRanges(t.along.ranges)
-	if err != nil {
-		return nil, err
-	}
-	for name, over := range ranges {
-		if t.settings.Range = over; name != t.along.parameter || !over.Bounded() {
-			return nil, fmt.Errorf("--range %s: with a table it bounds the column that --param names, from the lower value to the higher", name)
-		}
-	}
-	t.series.Columns, t.series.Log = trimmed(t.analysis.setup.outputs), trimmed(t.series.Log)
-	if len(t.series.Columns) == 0 {
-		t.series.Columns = slices.Clone(t.series.Log)
-	}
-	if t.along.parameter != "" {
-		if err := t.addParameterColumn(read); err != nil {
-			return nil, err
-		}
-	}
-	series, err := read.Series(t.series)
-	if err != nil {
-		return nil, err
-	}
-	for k, name := range series.Names {
-		if !read.Header {
-			series.Names[k] = "column " + name
-		}
-		if slices.ContainsFunc(t.series.Log, func(logged string) bool { c, err := read.Column(logged); return err == nil && c.Name == name }) {
-			series.Names[k] = "ln " + series.Names[k]
-		}
-	}
-	if t.along.parameter != "" {
-		t.settings.Parameter = series.Names[len(series.Names)-1]
-	}
-	return series, nil
-}
-
-// addParameterColumn puts the parameter last among the columns to read.
-func (t *tipFlags) addParameterColumn(read *table.Table) error {
-	if len(t.series.Columns) == 0 {
-		all, err := read.Series(t.series)
-		if err != nil {
-			return err
-		}
-		t.series.Columns = all.Names
-	}
-	column, err := read.Column(t.along.parameter)
-	if err != nil {
-		return err
-	}
-	t.series.Columns = append(slices.DeleteFunc(t.series.Columns, func(name string) bool { return name == column.Name }), column.Name)
-	return nil
 }
