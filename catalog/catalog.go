@@ -40,15 +40,15 @@ func Names() []string {
 	return names
 }
 
-// IsLearnt reports whether name is that of a learnt model's file.
-func IsLearnt(name string) bool { return strings.EqualFold(filepath.Ext(name), ".json") }
+// isLearnt reports whether name is that of a learnt model's file.
+func isLearnt(name string) bool { return strings.EqualFold(filepath.Ext(name), ".json") }
 
 // Open returns the named model. If it is an [io.Closer], close it after use.
 func Open(ctx context.Context, name string) (model.Model, error) {
-	if IsStudy(name) || IsDynare(name) {
+	if IsStudy(name) || isDynare(name) {
 		return Options{}.Open(ctx, name)
 	}
-	if IsLearnt(name) {
+	if isLearnt(name) {
 		m, err := surrogate.Load(name)
 		if err != nil {
 			return nil, err

@@ -8,8 +8,8 @@ import (
 	"github.com/brink/brink/model/dsge"
 )
 
-// IsDynare reports whether name is that of a Dynare model file.
-func IsDynare(name string) bool {
+// isDynare reports whether name is that of a Dynare model file.
+func isDynare(name string) bool {
 	ext := strings.ToLower(filepath.Ext(name))
 	return ext == ".mod" || ext == ".dyn"
 }

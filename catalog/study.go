@@ -28,7 +28,7 @@ func IsStudy(name string) bool { return strings.EqualFold(filepath.Ext(name), ".
 
 // Open is like the function [Open], with options.
 func (o Options) Open(ctx context.Context, name string) (model.Model, error) {
-	if IsDynare(name) {
+	if isDynare(name) {
 		return o.openDynare(name)
 	}
 	if !IsStudy(name) {

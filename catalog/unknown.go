@@ -13,7 +13,7 @@ func Files() []string {
 	entries, _ := os.ReadDir(".") // a folder that cannot be read offers none
 	var names []string
 	for _, entry := range entries {
-		if name := entry.Name(); !entry.IsDir() && name != "go.mod" && (IsStudy(name) || IsDynare(name)) {
+		if name := entry.Name(); !entry.IsDir() && name != "go.mod" && (IsStudy(name) || isDynare(name)) {
 			names = append(names, name)
 		}
 	}

@@ -40,9 +40,9 @@ func (r Rule) Matches(rec Record) bool {
 	return true
 }
 
-// WithRuleOutputs returns outputs followed by any others that the rules read.
+// withRuleOutputs returns outputs followed by any others that the rules read.
 // Runs need those to be labelled, whichever outputs are being analysed.
-func (d Description) WithRuleOutputs(outputs []string) []string {
+func (d Description) withRuleOutputs(outputs []string) []string {
 	all := slices.Clone(outputs)
 	for _, r := range d.Rules {
 		for _, c := range r.When {

@@ -155,7 +155,7 @@ func (d Description) Request(s Setup, values []float64, replicate int) Request {
 		Seed:    ReplicateSeed(s.Seed, replicate),
 		Steps:   s.Steps,
 		BurnIn:  s.BurnIn,
-		Outputs: d.WithRuleOutputs(s.Outputs),
+		Outputs: d.withRuleOutputs(s.Outputs),
 	}
 }
 

@@ -45,7 +45,6 @@ const (
 	Band    Mark = "band"    // X, from Y to Y2
 	Box     Mark = "box"     // from X, Y to X2, Y2: a bar or a cell
 	Segment Mark = "segment" // from X, Y to X2, Y2: an error bar, say
-	Arrow   Mark = "arrow"   // from X, Y to X2, Y2
 	RuleX   Mark = "ruleX"   // a vertical line at each X
 	RuleY   Mark = "ruleY"   // a horizontal line at each Y
 )

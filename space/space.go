@@ -105,7 +105,7 @@ func (c Choice) names(d model.Description) ([]string, error) {
 func (c Choice) axis(p model.Parameter, index int, origin float64, box bool) (Axis, error) {
 	span, ranged := c.Ranges[p.Name]
 	if ranged {
-		if err := CheckRange(p, span); err != nil {
+		if err := checkRange(p, span); err != nil {
 			return Axis{}, err
 		}
 	} else if box && c.Within == 0 {
@@ -129,8 +129,8 @@ func (c Choice) axis(p model.Parameter, index int, origin float64, box bool) (Ax
 	return a, nil
 }
 
-// CheckRange returns an error unless p can be varied over r.
-func CheckRange(p model.Parameter, r model.Range) error {
+// checkRange returns an error unless p can be varied over r.
+func checkRange(p model.Parameter, r model.Range) error {
 	if !r.Bounded() {
 		return fmt.Errorf("the range of %q is %v:%v; give two finite numbers, the lower first", p.Name, r.Min, r.Max)
 	}

@@ -45,7 +45,7 @@ func (m *Model) describe(ctx context.Context) error {
 	d.Steps = cmp.Or(d.Steps, DefaultSteps)
 	if len(d.Outputs) == 0 {
 		for _, name := range m.spec.Columns {
-			if name != "" && !IsTimeColumn(name) {
+			if name != "" && !isTimeColumn(name) {
 				d.Outputs = append(d.Outputs, model.Output{Name: name})
 			}
 		}

@@ -93,7 +93,7 @@ func sortOutputs(d model.Description, series seriesList) []model.Output {
 	for i, c := range series {
 		isSetting := slices.ContainsFunc(settings, func(name string) bool { return strings.EqualFold(name, c.name) }) &&
 			!slices.ContainsFunc(c.values, func(x float64) bool { return x != c.values[0] })
-		isLabel := isSetting || IsTimeColumn(c.name) || mains == 0 && isCounter(c.values)
+		isLabel := isSetting || isTimeColumn(c.name) || mains == 0 && isCounter(c.values)
 		if outputs[i] = (model.Output{Name: c.name, Secondary: isLabel}); !isLabel {
 			mains++
 		}

@@ -17,9 +17,9 @@ import (
 	"github.com/brink/brink/table"
 )
 
-// IsTimeColumn reports whether a column of this name counts the steps, and so is
+// isTimeColumn reports whether a column of this name counts the steps, and so is
 // no output unless it is listed as one. "T" is more often a temperature.
-func IsTimeColumn(name string) bool {
+func isTimeColumn(name string) bool {
 	return name == "t" || slices.Contains([]string{"step", "[step]", "time", "tick", "ticks"}, strings.ToLower(name))
 }
 
@@ -87,7 +87,7 @@ func (c *command) pickSeries(t *table.Table, req model.Request) (seriesList, err
 		if err != nil {
 			return nil, err
 		}
-		if !timed && IsTimeColumn(col.Name) && !slices.Contains(c.spec.Description.OutputNames(), col.Name) {
+		if !timed && isTimeColumn(col.Name) && !slices.Contains(c.spec.Description.OutputNames(), col.Name) {
 			if timed = true; len(t.Columns) > 1 {
 				if err := checkEven(t, col); err != nil {
 					return nil, err

@@ -197,7 +197,7 @@ func (s *sources) digest(spec *Spec, d model.Description) string {
 		fmt.Fprintf(hash, "%q %v %v\n", p.Name, p.Discrete(), p.Type == model.Switch)
 	}
 	for _, name := range spec.Description.OutputNames() {
-		if IsTimeColumn(name) {
+		if isTimeColumn(name) {
 			fmt.Fprintf(hash, "%q is an output\n", name)
 		}
 	}

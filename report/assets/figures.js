@@ -46,7 +46,6 @@ function mark(layer, data, named, clip) {
     case "band": return Plot.areaY(data, { x: "x", y1: "y", y2: "y2", clip, fill: colour, fillOpacity: 0.2 });
     case "box": return Plot.rect(data, { ...span, ...area, shapeRendering: "crispEdges" });
     case "segment": return Plot.link(data, { ...span, ...line });
-    case "arrow": return Plot.arrow(data, { ...span, ...line, headLength: 6 });
     case "ruleX": return Plot.ruleX(data, { x: "x", ...line });
     case "ruleY": return Plot.ruleY(data, { y: "y", ...line });
   }
@@ -57,7 +56,7 @@ function mark(layer, data, named, clip) {
 function hover(spec, data) {
   const middle = (axis, a, b) => (axis.log ? Math.sqrt(a * b) : (a + b) / 2);
   const targets = data
-    .filter((p) => ["line", "dot", "box", "arrow"].includes(p.layer.mark) && !p.layer.backdrop && p.x != null && p.y != null)
+    .filter((p) => ["line", "dot", "box"].includes(p.layer.mark) && !p.layer.backdrop && p.x != null && p.y != null)
     .map((p) => (p.layer.mark === "box" ? { ...p, x: middle(spec.x, p.x, p.x2), y: middle(spec.y, p.y, p.y2), end: p.y2 } : p));
   const reading = (axis, v) => `${axis.label ? axis.label + ": " : ""}${axis.names?.[Math.round(v)] ?? digits(5)(v)}`;
   const title = (p) => [
