@@ -226,18 +226,31 @@ func (c *checker) weigh(e *Effect, m Move) {
 	}
 	e.Clear = e.Clear || !slices.ContainsFunc(m.samples, sameOutcome)
 	comparisons := 2 * len(c.Setup.Outputs) * len(e.Moves)
+	critical := criticalValues(0.01 / float64(comparisons)) // the 1% level, shared among them
 	for k, output := range c.Setup.Outputs {
-		size, shifts := shift(c.base, m.samples, comparisons, func(s sample) float64 { return s.mean[k] })
-		_, widens := shift(c.base, m.samples, comparisons, func(s sample) float64 { return s.sd[k] })
+		size, shifts := shift(c.base, m.samples, critical, func(s sample) float64 { return s.mean[k] })
+		_, widens := shift(c.base, m.samples, critical, func(s sample) float64 { return s.sd[k] })
 		if e.Clear = e.Clear || shifts || widens; m.large && size > e.Size {
 			e.Size, e.Output = size, output
 		}
 	}
 }
 
+// criticalValues gives Student's t by the number of samples. It remembers each,
+// since one costs more than the comparison that it serves.
+func criticalValues(chance float64) func(samples int) float64 {
+	known := map[int]float64{}
+	return func(samples int) float64 {
+		if known[samples] == 0 {
+			known[samples] = stats.Student(float64(samples-1), chance)
+		}
+		return known[samples]
+	}
+}
+
 // shift is how far a statistic moves, in its standard deviations over seeds, and
-// whether Student's test finds that at the 1% level, shared among the comparisons.
-func shift(base, moved []sample, comparisons int, statistic func(sample) float64) (size float64, clear bool) {
+// whether Student's test finds that.
+func shift(base, moved []sample, critical func(samples int) float64, statistic func(sample) float64) (size float64, clear bool) {
 	finite := func(samples []sample) (values []float64) {
 		for _, s := range samples {
 			if x := statistic(s); stats.Finite(x) {
@@ -256,5 +269,5 @@ func shift(base, moved []sample, comparisons int, statistic func(sample) float64
 		return 0, false
 	}
 	size = math.Abs(to-from) / spread
-	return size, size > stats.Student(float64(len(before)-1), 0.01/float64(comparisons))*math.Sqrt(1/float64(len(before))+1/float64(len(after)))
+	return size, size > critical(len(before))*math.Sqrt(1/float64(len(before))+1/float64(len(after)))
 }

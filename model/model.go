@@ -113,6 +113,25 @@ func index(kind, name string, known []string) (int, error) {
 	return 0, suggest.Unknown(kind, name, known)
 }
 
+// finder looks up one name after another. Each search starts where the last ended,
+// so names that come in the list's order cost one pass in all.
+type finder struct {
+	names []string
+	last  int
+}
+
+// find returns the place of name, or -1.
+func (f *finder) find(name string) int {
+	i := slices.Index(f.names[f.last:], name)
+	if i >= 0 {
+		i += f.last
+	} else {
+		i = slices.Index(f.names[:f.last], name)
+	}
+	f.last = max(i, 0)
+	return i
+}
+
 // Named pairs each of values with its parameter's name.
 func (d Description) Named(values []float64) map[string]float64 {
 	return byName(d.ParameterNames(), values)

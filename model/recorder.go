@@ -1,7 +1,5 @@
 package model
 
-import "slices"
-
 // Recorder collects the series that a request asks for and applies its stopping
 // rules, for models that advance step by step.
 type Recorder struct {
@@ -24,13 +22,13 @@ func NewRecorder(d Description, req Request) (*Recorder, error) {
 	if len(req.Stop) > 0 {
 		capacity = min(capacity, 256) // Steps is then only a cut-off, often a distant one
 	}
-	names := d.OutputNames()
+	outputs := finder{names: d.OutputNames()}
 	for k, name := range req.Outputs {
-		r.columns = append(r.columns, slices.Index(names, name))
+		r.columns = append(r.columns, outputs.find(name))
 		r.run.Series[k] = make([]float64, 0, capacity)
 	}
 	for _, stop := range req.Stop {
-		r.stops = append(r.stops, slices.Index(names, stop.Output))
+		r.stops = append(r.stops, outputs.find(stop.Output))
 	}
 	return r, nil
 }

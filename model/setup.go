@@ -103,8 +103,9 @@ func (d Description) CheckRequest(req Request) error {
 			return err
 		}
 	}
+	asked := finder{names: req.Outputs}
 	for _, stop := range req.Stop {
-		if !slices.Contains(req.Outputs, stop.Output) {
+		if asked.find(stop.Output) < 0 {
 			return fmt.Errorf("the stopping rule reads %q, which is not among the outputs asked for", stop.Output)
 		}
 	}
@@ -136,13 +137,16 @@ func checkNames(kind string, chosen []string, outputs []Output) error {
 	if len(chosen) <= len(outputs) && slices.EqualFunc(chosen, outputs[:len(chosen)], func(name string, o Output) bool { return name == o.Name }) {
 		return nil // the usual choice, which is checked for every run
 	}
-	for i, name := range chosen {
-		if !slices.ContainsFunc(outputs, func(o Output) bool { return o.Name == name }) {
-			return suggest.Unknown(kind, name, outputNames(outputs))
+	known, taken := finder{names: outputNames(outputs)}, make([]bool, len(outputs))
+	for _, name := range chosen {
+		i := known.find(name)
+		if i < 0 {
+			return suggest.Unknown(kind, name, known.names)
 		}
-		if slices.Contains(chosen[:i], name) {
+		if taken[i] {
 			return fmt.Errorf("%s %q is chosen twice; name it once", kind, name)
 		}
+		taken[i] = true
 	}
 	return nil
 }

@@ -171,7 +171,7 @@ func (r *record) covers(req model.Request) bool {
 }
 
 func includes(have, want []string) bool {
-	return !slices.ContainsFunc(want, func(name string) bool { return !slices.Contains(have, name) })
+	return slices.Equal(have, want) || !slices.ContainsFunc(want, func(name string) bool { return !slices.Contains(have, name) })
 }
 
 // narrow returns the part of the run that req asks for.

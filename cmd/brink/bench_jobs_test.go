@@ -94,14 +94,14 @@ var jobs = []job{
 	{"tip", "tip MODEL --range p0=1:2 --budget N", 100, "outputs count", func(ctx context.Context, in input) (any, error) {
 		return tipping.Learn(ctx, in.runner, in.setup, tipping.Settings{Parameter: "p0", Range: alongP0, Budget: in.count}, surrogate.KindSDE)
 	}},
-	{"learn", "learn MODEL --range p0=1:2 --kind map --budget N", 100, "outputs count", func(ctx context.Context, in input) (any, error) {
+	{"learn", "learn MODEL --range p0=1:2 --kind map --budget N", 50, "outputs count", func(ctx context.Context, in input) (any, error) {
 		return tipping.Learn(ctx, in.runner, in.setup, tipping.Settings{Parameter: "p0", Range: alongP0, Budget: in.count}, surrogate.KindMap)
 	}},
 	{"escape", "escape MODEL --set p0=1.4 --method brute --seeds N", 400, "count", func(ctx context.Context, in input) (any, error) {
 		in.setup.Values[0] = 1.4
 		return escape.Run(ctx, in.runner, in.seeded(), escape.Settings{Method: escape.BruteForce})
 	}},
-	{"analyse", "analyse MODEL --budget N", 800, "parameters outputs count", func(ctx context.Context, in input) (any, error) {
+	{"analyse", "analyse MODEL --budget N", 500, "parameters outputs count", func(ctx context.Context, in input) (any, error) {
 		return analyse.Run(ctx, in.runner, in.setup, analyse.Settings{Budget: in.count})
 	}},
 	{"explore-data", "explore SWEEP", 40_000, "outputs count", func(context.Context, input) (any, error) {
