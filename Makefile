@@ -5,10 +5,10 @@ LINKFLAGS := -X=runtime.godebugDefault=simd=+
 BUILDFLAGS := -trimpath -buildvcs=auto -ldflags=$(LINKFLAGS)
 LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: build install demo test test-plain test-arm64 acceptance bench lint release
+.PHONY: build install demo test test-plain test-race test-arm64 acceptance bench lint release
 
 # Tests and benchmarks keep their runs out of the user's store.
-test test-plain test-arm64 acceptance bench: export BRINK_CACHE = $(CURDIR)/bin/cache
+test test-plain test-race test-arm64 acceptance bench: export BRINK_CACHE = $(CURDIR)/bin/cache
 
 build:
 	$(VECTOR) go build $(BUILDFLAGS) -o bin/brink ./cmd/brink
@@ -74,3 +74,7 @@ release: build $(if $(shell command -v goreleaser),,$(filter %goreleaser,$(CONDA
 	bin/brink completion fish >bin/completions/brink.fish
 	bin/brink completion powershell >bin/completions/brink.ps1
 	$(VECTOR) LINKFLAGS=$(LINKFLAGS) goreleaser release --clean $(if $(shell git tag --points-at HEAD),,--snapshot)
+
+# The race detector, which needs a C compiler, over the code with goroutines or raw pointers.
+test-race:
+	$(VECTOR) CGO_ENABLED=1 go test -race -skip Browser ./runner ./store ./model/external ./model/dsge ./internal/dense ./cmd/brink

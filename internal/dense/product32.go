@@ -10,6 +10,10 @@ import (
 //go:generate sh -c "sed -e /go:generate/d -e s/32/64/g -e '2a// Code generated from product32.go by go generate. DO NOT EDIT.\\n' product32.go | gofmt >product64.go"
 
 // lanes32 is the vector's worth of numbers at an offset in bytes from p.
+// Only n of the array are touched, so it may overhang the matrix; unsafe.Slice would
+// add checks to the inner loop.
+//
+//go:nocheckptr
 func lanes32(p unsafe.Pointer, offset uintptr, n int) []float32 {
 	return (*[Block]float32)(unsafe.Add(p, offset))[:n]
 }

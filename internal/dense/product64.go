@@ -10,6 +10,10 @@ import (
 )
 
 // lanes64 is the vector's worth of numbers at an offset in bytes from p.
+// Only n of the array are touched, so it may overhang the matrix; unsafe.Slice would
+// add checks to the inner loop.
+//
+//go:nocheckptr
 func lanes64(p unsafe.Pointer, offset uintptr, n int) []float64 {
 	return (*[Block]float64)(unsafe.Add(p, offset))[:n]
 }
