@@ -30,7 +30,7 @@ test-plain:
 
 # The arm64 vector build, under Debian's qemu-user. Emulated vectors are slow, so it
 # takes the packages with kernels and a few more, without Mark-0's longest runs.
-ARM64_PACKAGES = ./internal/dense ./model/mark0 ./model/trader ./model/dsge/internal/... ./surrogate ./manifold ./continuation ./runner ./store
+ARM64_PACKAGES = ./internal/dense ./model/mark0 ./model/trader ./model/dsge ./surrogate ./manifold ./continuation ./runner ./store
 test-arm64:
 	$(VECTOR) CGO_ENABLED=0 GOARCH=arm64 go test -trimpath -exec qemu-aarch64 -timeout 0 -skip 'RulesNameThePhases|AgreesWithTheAuthors' $(ARM64_PACKAGES)
 
