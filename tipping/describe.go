@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/brink/brink/continuation"
 	"github.com/brink/brink/escape"
 	"github.com/brink/brink/internal/words"
@@ -219,7 +221,26 @@ func (res *Result) wait(pass surrogate.Passage) Wait {
 		mean, _ := s.Waiting(pass)
 		return math.Log(mean + res.Transit)
 	})
+	if res.Bursts == 0 { // measured series, which no fresh run can check
+		doubt := res.memoryDoubt(pass)
+		e.Low, e.High = e.Low-doubt, e.High+doubt
+	}
 	return Wait{pass.Parameter, math.Exp(e.Value), math.Exp(e.Low), math.Exp(e.High)}
+}
+
+// memoryDoubt is the change in the logarithm of a wait if σ² is too large by as much as
+// memory allows. Errors of measurement that leave an autocorrelation −ρ at the shortest
+// lag add a share 2ρ/(1 − 2ρ) to it there, and less in proportion at a longer lag.
+// Scaling σ² by k is the same as dividing the drift, and then the time, by k.
+func (res *Result) memoryDoubt(pass surrogate.Passage) float64 {
+	c := res.Fit.Coordinate
+	rho := min(max(-c.Memory[0].Autocorrelation, 0), 0.45)
+	k := 1 / (1 + max(2*rho/(1-2*rho)*c.Memory[0].Lag/c.Lag, c.Unexplained()))
+	quieter := res.Fit.SDE
+	quieter.Drift.Weights = floats.ScaleTo(make([]float64, len(quieter.Drift.Weights)), 1/k, quieter.Drift.Weights)
+	fitted, _ := res.Fit.SDE.Waiting(pass)
+	longer, _ := quieter.Waiting(pass)
+	return math.Abs(math.Log(longer / k / fitted))
 }
 
 // widestInterval is the ratio of its ends beyond which a waiting time says nothing.

@@ -133,6 +133,24 @@ func TestDoubleWellFromData(t *testing.T) {
 	}
 }
 
+func TestErrorsOfMeasurementWidenTheWait(t *testing.T) {
+	well := scalar(1, 0.5, func(x, _ float64) float64 { return x - x*x*x })
+	series, rng := record(well, 60_000, 0, 0), rand.New(rand.NewPCG(2, 2))
+	series.Names, series.Records[0].Values = series.Names[:1], series.Records[0].Values[:1]
+	for i := range series.Records[0].Values[0] {
+		series.Records[0].Values[0][i] += 0.1 * rng.NormFloat64()
+	}
+	res, err := OfData(t.Context(), series, "well", Settings{Fit: surrogate.SDESettings{Form: surrogate.Polynomial}})
+	if err != nil || len(res.Escapes) != 2 {
+		t.Fatalf("escapes %v, error %v", res.Escapes, err)
+	}
+	for _, e := range res.Escapes {
+		if truth := well.exactWait(0, -1, 1); !e.Resolved || truth < e.Low || truth > e.High {
+			t.Errorf("wait %v (%v to %v), want %v; %s", e.Mean, e.Low, e.High, truth, e.Why)
+		}
+	}
+}
+
 // The histogram has two peaks, because the noise is weak near ±1, but the drift has one zero.
 func TestOrderFromNoiseIsOneState(t *testing.T) {
 	school := scalar(0, 0, func(x, _ float64) float64 { return -0.2 * x })
