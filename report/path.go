@@ -40,6 +40,9 @@ func (p *Page) addPathChecks(res *sloppy.Result) {
 	if bySD != nil {
 		p.Notes = append(p.Notes, fmt.Sprintf("Measured against the standard deviation, since the mean is near 0: %s.", words.List(bySD)))
 	}
+	if 4*checks.OneSided > res.Seeds*len(res.Parameters) {
+		p.Answer = append(p.Answer, "Many runs one step from your values did not end well, so these directions describe only the runs that last, and not what ends the others.")
+	}
 	if checks.OneSided > 0 {
 		p.Notes = append(p.Notes, fmt.Sprintf("A run on one side did not end well in %s, which used the other side alone.", words.Count(checks.OneSided, "difference")))
 	}
