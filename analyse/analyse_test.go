@@ -116,6 +116,19 @@ func TestFindsTheStartOfCycles(t *testing.T) {
 	}
 }
 
+// Noise makes the logistic map alternate well before its period doubles, at 3.
+func TestPlacesTheOnsetOfCyclesBeyondTheRinging(t *testing.T) {
+	d := described("r")
+	d.Parameters[0].Value, d.Parameters[0].Search = 2.7, model.Between(2.5, 3.4)
+	logistic := plane{d, [2]float64{0.5}, func(p []float64, s [2]float64, rng *rand.Rand) [2]float64 {
+		return [2]float64{p[0]*s[0]*(1-s[0]) + 0.001*rng.NormFloat64()}
+	}}
+	b := mustBoundary(t, mustRun(t, logistic, 0, analyse.Settings{Budget: 2000}), boundary.CyclesStart, boundary.Parameter)
+	if !(math.Abs(b.Onset-3) < 0.02) {
+		t.Errorf("the boundary is at %v and the onset at %v", b.At, b.Onset)
+	}
+}
+
 var smooth = plane{described("a", "b"), [2]float64{}, func(p []float64, s [2]float64, rng *rand.Rand) [2]float64 {
 	return [2]float64{0.5*s[0] + 0.5*p[0] + 0.02*rng.NormFloat64()}
 }}

@@ -83,6 +83,9 @@ type Result struct {
 	Before Side `json:"before"`
 	After  Side `json:"after"`
 
+	// Onset is where cycles begin to sustain themselves, or NaN if that is not known.
+	Onset float64 `json:"onset"`
+
 	Hysteresis Hysteresis `json:"hysteresis"`
 	// Leaves is the first place at which a system led slowly from the user's values
 	// is out of From, and Returns that at which one led back is in it again. Each
@@ -178,6 +181,9 @@ func (s *search) describe(ctx context.Context, beyond float64) (*Result, error) 
 		return nil, err
 	}
 	if err := s.ramp(ctx, z, res); err != nil {
+		return nil, err
+	}
+	if err := s.findOnset(ctx, z, res); err != nil {
 		return nil, err
 	}
 	for _, p := range s.samples {

@@ -65,6 +65,9 @@ func boundaryKind(b *boundary.Result) string {
 		return fmt.Sprintf("a steep crossover, or a small jump, in %s from %s to %s", b.Output, words.Digits(b.Before.Mean, 2), words.Digits(b.After.Mean, 2))
 	case b.Kind == boundary.Crossover:
 		return fmt.Sprintf("a smooth crossover, with %s at %s just before it and %s just after", b.Output, words.Number(b.Before.Mean), words.Number(b.After.Mean))
+	case b.Kind == boundary.CyclesStart && !math.IsNaN(b.Onset):
+		return fmt.Sprintf("the start of cycles in %s%s, with a period of about %s, which without noise would begin near %s = %s",
+			b.Output, history, words.Digits(b.After.Period, 2), b.Line.Name, words.Number(b.Onset))
 	case b.Kind == boundary.CyclesStart:
 		return fmt.Sprintf("the start of cycles in %s%s, with a period of about %s", b.Output, history, words.Digits(b.After.Period, 2))
 	case b.Kind == boundary.CyclesEnd:
