@@ -97,6 +97,9 @@ func (r Range) Contains(v float64) bool {
 	return (v > r.Min || v == r.Min && !r.OpenMin) && (v < r.Max || v == r.Max && !r.OpenMax)
 }
 
+// Clamp is v, or the end of the range that it lies beyond.
+func (r Range) Clamp(v float64) float64 { return min(max(v, r.Min), r.Max) }
+
 // Bounded reports whether the range is finite and has some width.
 func (r Range) Bounded() bool { return r.Max > r.Min && !math.IsInf(r.Max-r.Min, 0) }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/brink/brink/escape"
+	"github.com/brink/brink/internal/stats"
 	"github.com/brink/brink/model"
 )
 
@@ -170,7 +171,7 @@ func approaches(d model.Description, e escape.Escape, output string) Figure {
 
 // sinceTypical is the number of steps since a series last crossed its median.
 func sinceTypical(y []float64) int {
-	median := slices.Sorted(slices.Values(y))[len(y)/2]
+	median := stats.UpperMedian(y)
 	n := 1
 	for n < len(y) && (y[len(y)-1-n]-median)*(y[len(y)-1]-median) > 0 {
 		n++

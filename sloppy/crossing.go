@@ -2,9 +2,10 @@ package sloppy
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/brink/brink/internal/stats"
 )
 
 // The path loss has no half steps, so it knows a jump only by its size: one side
@@ -40,8 +41,7 @@ func (ref *Reference) usualScatter() float64 {
 	for i, b := range ref.seeds {
 		distances = append(distances, ref.unlike(b.paths, ref.seeds[(i+1)%len(ref.seeds)].paths))
 	}
-	slices.Sort(distances)
-	return distances[len(distances)/2]
+	return stats.UpperMedian(distances)
 }
 
 // crossings finds the jump, if any, in a central difference.

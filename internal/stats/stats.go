@@ -20,6 +20,9 @@ func Quantile(values []float64, level float64) float64 {
 	return stat.Quantile(level, stat.Empirical, Sorted(values), nil)
 }
 
+// UpperMedian is the middle of values, or the greater of the middle two.
+func UpperMedian(values []float64) float64 { return Sorted(values)[len(values)/2] }
+
 // Student is the multiple of a standard error, with the given degrees of
 // freedom, that is exceeded in size with the given chance.
 func Student(freedom, chance float64) float64 {

@@ -39,6 +39,7 @@ func TestSortedAgreesWithSort(t *testing.T) {
 func TestKnownValues(t *testing.T) {
 	for name, c := range map[string]struct{ got, want float64 }{
 		"median":           {Quantile([]float64{4, 1, 3, 2}, 0.5), 2},
+		"upper median":     {UpperMedian([]float64{4, 1, 3, 2}), 3},
 		"Cauchy quartile":  {Student(1, 0.5), 1},
 		"squared distance": {SquaredDistance([]float64{1, 1}, []float64{4, 5}), 25},
 	} {
