@@ -94,7 +94,7 @@ var jobs = []job{
 	{"tip", "tip MODEL --range p0=1:2 --budget N", 100, "outputs count", func(ctx context.Context, in input) (any, error) {
 		return tipping.Learn(ctx, in.runner, in.setup, tipping.Settings{Parameter: "p0", Range: alongP0, Budget: in.count}, surrogate.KindSDE)
 	}},
-	{"learn", "learn MODEL --range p0=1:2 --kind map --budget N", 50, "outputs count", func(ctx context.Context, in input) (any, error) {
+	{"learn", "learn MODEL --range p0=1:2 --kind map --budget N", 40, "outputs count", func(ctx context.Context, in input) (any, error) {
 		return tipping.Learn(ctx, in.runner, in.setup, tipping.Settings{Parameter: "p0", Range: alongP0, Budget: in.count}, surrogate.KindMap)
 	}},
 	{"escape", "escape MODEL --set p0=1.4 --method brute --seeds N", 400, "count", func(ctx context.Context, in input) (any, error) {

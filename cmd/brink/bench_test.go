@@ -60,7 +60,15 @@ func BenchmarkCommands(b *testing.B) {
 	for _, j := range jobs {
 		for _, s := range j.sizes() {
 			for _, way := range j.ways() {
-				b.Run(j.name+"/"+s.name+"/"+way, func(b *testing.B) { j.time(b, s, way) })
+				var figures map[string]float64
+				b.Run(j.name+"/"+s.name+"/"+way, func(b *testing.B) {
+					if figures == nil { // once, whatever b.N is, or the table would take minutes
+						figures = j.time(b, s, way)
+					}
+					for unit, figure := range figures {
+						b.ReportMetric(figure, unit)
+					}
+				})
 			}
 		}
 	}
@@ -76,31 +84,29 @@ func (j job) ways() (ways []string) {
 	return ways
 }
 
-func (j job) time(b *testing.B, s size, way string) {
+func (j job) time(b *testing.B, s size, way string) map[string]float64 {
 	self, err := os.Executable()
 	if err != nil {
 		b.Fatal(err)
 	}
 	dir := b.TempDir()
 	j.writeInputs(b, dir, self, s)
-	var cpu time.Duration
-	var peakKB, steps int64
-	for b.Loop() {
-		cmd := exec.CommandContext(b.Context(), self, j.arguments(s, way)...)
-		cmd.Dir, cmd.Env = dir, append(os.Environ(), roleVariable+"="+way)
-		out, err := cmd.CombinedOutput()
-		if err != nil {
-			b.Fatalf("%v\n%s", err, out)
-		}
-		cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime() // with that of its workers
-		peakKB = max(peakKB, cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
-		steps, _ = strconv.ParseInt(string(out), 10, 64) // only the library's process prints them
+	cmd := exec.CommandContext(b.Context(), self, j.arguments(s, way)...)
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), roleVariable+"="+way)
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		b.Fatalf("%v\n%s", err, out)
 	}
-	b.ReportMetric(cpu.Seconds()*1000/float64(b.N), "cpu-ms")
-	b.ReportMetric(float64(peakKB)/1024, "peak-MB")
-	if steps > 0 {
-		b.ReportMetric(float64(steps)*stepSeconds(b, s)*1000, "model-ms")
+	used := cmd.ProcessState // with that of its workers
+	figures := map[string]float64{
+		"ns/op":   0, // which hides it
+		"cpu-ms":  (used.UserTime() + used.SystemTime()).Seconds() * 1000,
+		"peak-MB": float64(used.SysUsage().(*syscall.Rusage).Maxrss) / 1024,
 	}
+	if steps, _ := strconv.Atoi(string(out)); steps > 0 { // only the library's process prints them
+		figures["model-ms"] = float64(steps) * stepSeconds(b, s) * 1000
+	}
+	return figures
 }
 
 func (j job) arguments(s size, way string) []string {
@@ -171,13 +177,17 @@ func writeRows(w *bufio.Writer, s size, length int, noise float64) {
 
 func init() {
 	if way := os.Getenv(roleVariable); way != "" {
-		os.Exit(play(way))
+		go func() { os.Exit(play(way)) }() // this goroutine is tied to its thread, which would slow every wake-up
+		select {}
 	}
 }
 
 // play is the life of a timed process, or of its worker.
 func play(way string) int {
-	if path := os.Getenv(profileVariable); path != "" && os.Args[1] != "worker" {
+	if path := os.Getenv(profileVariable); path != "" {
+		if os.Args[1] == "worker" {
+			path += fmt.Sprint(".worker", os.Getpid())
+		}
 		if file, err := os.Create(path); err == nil && pprof.StartCPUProfile(file) == nil {
 			defer pprof.StopCPUProfile()
 		}
