@@ -40,3 +40,17 @@ func TestInventsNoJumpWithinARegime(t *testing.T) {
 		}
 	}
 }
+
+// Strong noise blurs the onset, so that the swings less than double across it.
+func TestFindsTheStartOfNoisyCycles(t *testing.T) {
+	hopf := plane{described("gain"), [2]float64{}, func(p []float64, s [2]float64, rng *rand.Rand) [2]float64 {
+		grow := math.Exp(0.1 * (p[0] - 1.4 - s[0]*s[0] - s[1]*s[1]))
+		sin, cos := math.Sincos(0.2)
+		return [2]float64{grow*(cos*s[0]-sin*s[1]) + 0.032*rng.NormFloat64(), grow * (sin*s[0] + cos*s[1])}
+	}}
+	hopf.Steps, hopf.BurnIn, hopf.Parameters[0].Scale, hopf.Parameters[0].Search = 1000, 100, model.Linear, model.Between(0, 2)
+	b := mustBoundary(t, mustRun(t, hopf, 0, analyse.Settings{Budget: 400}), boundary.CyclesStart, boundary.Parameter)
+	if math.Abs(b.After.Period-31.4) > 4 {
+		t.Errorf("period %v", b.After.Period)
+	}
+}

@@ -133,7 +133,7 @@ func (c *chain) tip(ctx context.Context) (_ string, err error) {
 	case c.model.Deterministic:
 		return `the model has no noise, so it has no waiting times; "brink continue" finds its folds`, nil
 	case !b.Line.Continuous() || b.Line.Name == c.model.TimeStep:
-		return "the boundary lies along a parameter that cannot change during a run", nil
+		return "the boundary lies along a whole number or the time step, and a fold needs a parameter that varies smoothly", nil
 	case b.Hysteresis == boundary.Present && math.IsNaN(b.Leaves):
 		return fmt.Sprintf("a system already in %s stayed there as far as it was led, so it has no tipping point on this line within the box; the boundary only decides where a fresh start ends up", b.From), nil
 	case budget < tipping.MinBudget:

@@ -18,6 +18,8 @@ const (
 	// Cycles start where the swings grow this many times, and become regular.
 	cycleGrowth = 3
 	someRhythm  = 0.5
+	// Blurred cycles are judged over a stretch this many times as wide.
+	farOff = 4
 )
 
 // classify compares runs close to the boundary on either side, and runs further off.
@@ -51,11 +53,44 @@ func (s *search) classify(ctx context.Context, z zone, res *Result) error {
 	default:
 		res.Sharpness = sharpness(wellBefore.Profiles[k], before.Profiles[k], after.Profiles[k], wellAfter.Profiles[k])
 		res.Kind = kindOf(wellBefore.Profiles[k], before.Profiles[k], after.Profiles[k], wellAfter.Profiles[k])
+		if res.Kind == Crossover {
+			if res.Kind, err = s.blurredCycles(ctx, z.at, spread, k, wellBefore.Profiles[k], wellAfter.Profiles[k]); err != nil {
+				return err
+			}
+		}
 		if res.Kind == CyclesStart && res.After.Period == 0 {
 			res.After.Period = s.side(wellAfter, k).Period
 		}
 	}
 	return nil
+}
+
+// blurredCycles looks further off where the swings are regular on their larger side, and
+// change more than the level does. Noise excites cycles well before they start, so they
+// may grow slowly across the boundary itself.
+func (s *search) blurredCycles(ctx context.Context, at, spread float64, output int, before, after behaviour.Profile) (Kind, error) {
+	kind, larger := CyclesStart, after
+	if before.SD > after.SD {
+		kind, larger = CyclesEnd, before
+	}
+	if larger.Rhythm <= someRhythm || math.Abs(after.SD-before.SD) <= math.Abs(after.Mean-before.Mean) {
+		return Crossover, nil
+	}
+	ends, err := s.probe(ctx, max(at-farOff*spread, 0), max(min(at+farOff*spread, s.line.reach(1)), at+spread))
+	if err != nil || ends[0].Profiles == nil || ends[1].Profiles == nil {
+		return Crossover, err
+	}
+	if kind == CyclesEnd {
+		slices.Reverse(ends)
+	}
+	if !cyclesGrow(ends[0].Profiles[output], ends[1].Profiles[output]) {
+		return Crossover, nil
+	}
+	return kind, nil
+}
+
+func cyclesGrow(from, to behaviour.Profile) bool {
+	return to.Rhythm > someRhythm && to.SD > cycleGrowth*from.SD
 }
 
 // neverRan tells a model that has no answer, or broke, from a system that ended.
@@ -128,7 +163,6 @@ func sharpness(wellBefore, before, after, wellAfter behaviour.Profile) float64 {
 
 // kindOf reads the kind of a boundary from four runs across it, in order.
 func kindOf(wellBefore, before, after, wellAfter behaviour.Profile) Kind {
-	cyclesGrow := func(from, to behaviour.Profile) bool { return to.Rhythm > someRhythm && to.SD > cycleGrowth*from.SD }
 	step := math.Abs(after.Mean - before.Mean)
 	switch {
 	case step > max(before.SD, after.SD) && step > jumpShare*math.Abs(wellAfter.Mean-wellBefore.Mean):

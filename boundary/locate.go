@@ -38,6 +38,9 @@ func (s *search) chooseLine(ctx context.Context) (float64, error) {
 	if nearest > 0 {
 		towards := floats.ScaleTo(make([]float64, len(s.Nearest)), 1/nearest, s.Nearest)
 		direct = []Line{alongDirection(s.model, s.Space, Combination, towards)}
+		if len(towards) == 1 {
+			direct[0] = alongParameter(s.Space, 0, towards[0])
+		}
 	}
 	reach := max(detour*nearest, leastReach)
 	for _, try := range []struct {

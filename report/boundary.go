@@ -61,6 +61,8 @@ func boundaryKind(b *boundary.Result) string {
 	switch {
 	case b.Kind == boundary.Edge:
 		return "an edge, on one side of which the model gives no run"
+	case b.Kind == boundary.Crossover && math.Abs(b.After.Mean-b.Before.Mean) < math.Abs(b.After.SD-b.Before.SD):
+		return fmt.Sprintf("a crossover in the swings of %s, from ±%s just before it to ±%s just after", b.Output, words.Digits(b.Before.SD, 2), words.Digits(b.After.SD, 2))
 	case b.Kind == boundary.Crossover && !b.Gentle():
 		return fmt.Sprintf("a steep crossover, or a small jump, in %s from %s to %s", b.Output, words.Digits(b.Before.Mean, 2), words.Digits(b.After.Mean, 2))
 	case b.Kind == boundary.Crossover:
