@@ -145,6 +145,9 @@ func (m *Model) startOf(req model.Request) ([]float64, error) {
 			here := m.observe(state)[0]
 			state[0]++
 			state[0] += (target-here)/(m.observe(state)[0]-here) - 1
+			if !m.inside(state) {
+				return nil, fmt.Errorf("a start at %s = %.4g is outside the states that the model was learnt from", m.Outputs[0], target)
+			}
 		}
 	}
 	return state, nil

@@ -226,6 +226,11 @@ func TestModelWaitsAsItsEquationDoes(t *testing.T) {
 	if run, _ := m.Run(t.Context(), req); run.Outcome != BeyondData {
 		t.Errorf("without a stop, the outcome is %s", run.Outcome)
 	}
+	outside := req
+	outside.Lift = &model.Coarse{Outputs: map[string]float64{"x": -30}}
+	if _, err := m.Run(t.Context(), outside); err == nil {
+		t.Error("a start beyond the data was accepted")
+	}
 	req.Values[0] = 1.5
 	if _, err := m.Run(t.Context(), req); err == nil {
 		t.Error("a parameter beyond the data was accepted")
