@@ -33,6 +33,8 @@ var reportCommands = []string{
 	"continue epidemic --param lambda --seeds 1 --budget 1200",
 	"escape epidemic --set nodes=1000 --param lambda --at 0.28,0.3 --seeds 40",
 	"escape epidemic --set nodes=500 --set lambda=0.24 --method flux --seeds 20",
+	"tip epidemic --range lambda=0.1:0.4 --at 0.295 --budget 40 --form polynomial",
+	"learn trader --param g --range g=35:48 --set agents=10000 --budget 20",
 	"sloppy" + smallMark0 + "--seeds 4 --vary R,y_0 --reduce",
 	"map" + smallMark0 + "--axes theta,rho_star --budget 60 --stiff 1",
 }
