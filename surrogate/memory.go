@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/brink/brink/model"
 )
 
 // Period is that of an oscillation in an evenly sampled series, in samples, or 0 if
@@ -72,4 +74,17 @@ func (f *SDEFit) Visits(d Data, z float64) int {
 		}
 	}
 	return len(visited)
+}
+
+// Pull is the evidence that d, the data of the fit, have any drift between two levels:
+// twice the log of the likelihood ratio against a random walk. About a stable state it
+// is half the number of relaxation times spent there.
+func (f *SDEFit) Pull(d Data, over model.Range) (sum float64) {
+	for _, q := range d.pairs(f.z, f.SDE, f.Coordinate.lag, false) {
+		if over.Contains(Along(f.SDE.State, (q.z+1)/2)) {
+			mu := f.SDE.Drift.at(q.z, q.p)
+			sum += q.h * mu * mu * math.Exp(-f.SDE.LogVariance.at(q.z, q.p))
+		}
+	}
+	return sum
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/brink/brink/internal/suggest"
-	"github.com/brink/brink/internal/words"
 	"github.com/brink/brink/surrogate"
 	"github.com/brink/brink/table"
 )
@@ -29,17 +28,20 @@ func OfData(ctx context.Context, series *table.Series, source string, s Settings
 		return nil, err
 	}
 	res.Output = res.Data.Outputs[0]
-	for _, record := range series.Records {
-		if period := surrogate.Period(record.Values[slices.Index(series.Names, res.Output)]); period > 0 {
-			res.Why = fmt.Sprintf("%s oscillates with a period of about %s, and one dimension is not enough for that; if the cycle is imposed, as by the seasons, remove it first", res.Output, words.Digits(period*series.Step, 2))
-			return res, nil
-		}
+	if s.Parameter != "" && levels(series, s.Parameter) < 2 {
+		return nil, fmt.Errorf("%s does not vary, so there is no fold to find along it; leave out --param", s.Parameter)
+	}
+	if res.Why = res.unsuitable(series); res.Why != "" {
+		return res, nil
 	}
 	if !s.Range.Bounded() && s.Parameter != "" {
 		res.Range = res.Data.ParameterRange()
 	}
 	if err := res.describe(ctx, s, source); err != nil {
 		return nil, err
+	}
+	if res.Fit != nil {
+		res.checkAgainst(series, s)
 	}
 	return res, nil
 }

@@ -34,11 +34,17 @@ const minSupport = 0.9
 // minVisits is the number of independent stretches of data that must reach a stable state.
 const minVisits = 3
 
+// minPull is the [surrogate.SDEFit.Pull] that a stable state needs. A fit to a random
+// walk finds states too, where the walk happened to linger, but seldom with this much.
+const minPull = 20
+
 // learn fits the equation to the data, and says in Why if it cannot be used.
 func (res *Result) learn(ctx context.Context, settings surrogate.SDESettings, source string) (err error) {
 	res.Fit, err = surrogate.LearnSDE(ctx, res.Data, settings)
 	if errors.Is(err, surrogate.ErrTooFewData) {
-		res.Why = fmt.Sprintf("there are %v; give more, or raise the budget", err)
+		if res.Why = fmt.Sprintf("there are %v; a longer record would help", err); res.Budget > 0 {
+			res.Why = fmt.Sprintf("there are %v; raise --budget or --steps", err)
+		}
 		return nil
 	} else if err != nil {
 		return err
@@ -52,8 +58,9 @@ func (res *Result) learn(ctx context.Context, settings surrogate.SDESettings, so
 		res.Notes = append(res.Notes, fmt.Sprintf("%s has memory at every lag (the residuals have autocorrelation %s), from errors of measurement or a hidden variable. "+
 			"Where the drift is zero depends little on that, but its size and the noise do.", res.Output, words.Digits(res.Fit.Residuals.Autocorrelation, 2)))
 	}
+	step, _ := strconv.ParseFloat(strconv.FormatFloat(res.Data.Step(), 'g', 10, 64), 64) // a difference of times has rounding errors
 	m := &surrogate.Model{
-		Source: source, Outputs: []string{res.Output}, Step: res.Data.Step(), SDE: s,
+		Source: source, Outputs: []string{res.Output}, Step: step, SDE: s,
 		Value: surrogate.Along(s.Parameter, 0.5), Start: []float64{surrogate.Along(s.State, 0.5)},
 	}
 	if c.Name != res.Output {
@@ -194,6 +201,8 @@ func (res *Result) addStates(p float64) (added []State) {
 		doubt := fmt.Sprintf("only %s of the resampled fits have it", words.Percent(e.Support))
 		if state.Stable && res.Fit.Visits(res.Data, state.Z) < minVisits {
 			doubt = "the data go there only once or twice, so it cannot be told from a passing change"
+		} else if state.Stable && res.Jump == nil && res.Fit.Pull(res.Data, basinOf(all, i)) < minPull {
+			doubt = "the data return to it too seldom to be told from a random walk"
 		} else if e.Support >= minSupport {
 			held[i] = &State{p, e.Value, e.Low, e.High, state.Stable, sde.Slope(state.Z, p), e.Support}
 		}
@@ -209,6 +218,18 @@ func (res *Result) addStates(p float64) (added []State) {
 	}
 	res.States = append(res.States, added...)
 	return added
+}
+
+// basinOf is the stretch between the neighbours of state i.
+func basinOf(states []surrogate.Steady, i int) model.Range {
+	basin := model.Between(math.Inf(-1), math.Inf(1))
+	if i > 0 {
+		basin.Min = states[i-1].Z
+	}
+	if i+1 < len(states) {
+		basin.Max = states[i+1].Z
+	}
+	return basin
 }
 
 func unresolved(p float64, why string) escape.Escape {
