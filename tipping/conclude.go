@@ -51,6 +51,13 @@ func (b *sampler) conclude(ctx context.Context, res *Result) error {
 	if err := c.findFold(ctx); err != nil || res.Why != "" {
 		return err
 	}
+	// A hidden slow variable is correlated with the coordinate, and so passes for part of its drift.
+	if z := res.Fit.Coordinate; z.Unexplained() > maxMemory && z.Momentum() > maxMisfit {
+		res.Folds, res.Learnt = res.Folds[:0], nil
+		res.Why = fmt.Sprintf("one dimension is not enough to place the fold: the equation has one near %s = %s, but a hidden slow variable or slow noise moves %s, and shifts that by an unknown amount; "+
+			"add outputs that show it, or use \"brink continue\" and \"brink escape\"", c.Parameter, words.Digits(c.fold, 3), res.Output)
+		return nil
+	}
 	if err := c.chooseThreshold(); err != nil {
 		return err
 	}

@@ -56,7 +56,7 @@ func (res *Result) learn(ctx context.Context, settings surrogate.SDESettings, so
 	}
 	if c.Unexplained() > maxMemory {
 		res.Notes = append(res.Notes, fmt.Sprintf("%s has memory at every lag (the residuals have autocorrelation %s), from errors of measurement or a hidden variable. "+
-			"Where the drift is zero depends little on that, but its size and the noise do.", res.Output, words.Digits(res.Fit.Residuals.Autocorrelation, 2)))
+			"The noise and the size of the drift are then unsure, and a hidden variable also shifts the states.", res.Output, words.Digits(res.Fit.Residuals.Autocorrelation, 2)))
 	}
 	step, _ := strconv.ParseFloat(strconv.FormatFloat(res.Data.Step(), 'g', 10, 64), 64) // a difference of times has rounding errors
 	m := &surrogate.Model{

@@ -57,12 +57,16 @@ func TestNoNumberWithoutAFold(t *testing.T) {
 	relaxation := toy{start: [2]float64{1}, restarts: true, noise: func(float64) float64 { return 0.1 }, drift: func(s [2]float64, p float64) [2]float64 {
 		return [2]float64{2 * (s[0] - s[0]*s[0]*s[0] - s[1]), 0.1 * (s[0] - 0.3*p)}
 	}}
+	// Its fold is at 0.5, but that of an equation in x alone is earlier.
+	coloured := scalar(-1, 0.1, nil)
+	coloured.hiddenNoise, coloured.drift = 0.2, func(s [2]float64, p float64) [2]float64 { return [2]float64{p - 0.5 + s[0]*s[0] + s[1], -s[1]} }
 	for name, c := range map[string]struct {
 		toy
 		why string
 	}{
 		"Hopf":       {cycle, "one dimension is not enough"},
 		"relaxation": {relaxation, "one dimension is not enough"},
+		"slow noise": {coloured, "not enough to place the fold"},
 		"linear":     {scalar(0, 0.1, func(x, p float64) float64 { return p - x }), "no fold"},
 		"steep":      {scalar(0, 0.05, func(x, p float64) float64 { return math.Tanh(30*(p-0.1)) - x }), "no fold"},
 		"fold later": {scalar(-1, 0.05, func(x, p float64) float64 { return p - 1.3 + x*x }), "no fold"},

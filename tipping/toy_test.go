@@ -19,6 +19,7 @@ type toy struct {
 	start           [2]float64
 	drift           func(s [2]float64, p float64) [2]float64
 	noise           func(x float64) float64
+	hiddenNoise     float64 // on the second variable
 	restarts, lifts bool
 }
 
@@ -56,6 +57,9 @@ func (m toy) Run(_ context.Context, req model.Request) (model.Run, error) {
 			kick, first := m.noise(s[0])*math.Sqrt(dt)*rng.NormFloat64(), m.drift(s, p)
 			second := m.drift([2]float64{s[0] + dt*first[0] + kick, s[1] + dt*first[1]}, p)
 			s = [2]float64{s[0] + dt*(first[0]+second[0])/2 + kick, s[1] + dt*(first[1]+second[1])/2}
+			if m.hiddenNoise > 0 {
+				s[1] += m.hiddenNoise * math.Sqrt(dt) * rng.NormFloat64()
+			}
 		}
 	}
 	run := rec.Run()
