@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/brink/brink/internal/stats"
 	"github.com/brink/brink/model"
 )
 
@@ -51,7 +52,7 @@ func (t *aim) redither(rate, response, widest float64) {
 // fire runs n bursts from starts about the aim. To explore is to keep every
 // output, and to add some ends to the libraries: states are large.
 func (m *march) fire(ctx context.Context, t aim, n int, explore bool) ([]burst, error) {
-	if b := t.window().breadth + t.p + t.y; !(t.height > 0) || math.IsNaN(b) || math.IsInf(b, 0) {
+	if b := t.window().breadth + t.p + t.y; !(t.height > 0) || !stats.Finite(b) {
 		return nil, nil // a fit without meaning: the caller gives up for want of data
 	}
 	bursts, reqs := make([]burst, n), make([]model.Request, n)

@@ -250,8 +250,6 @@ func (a *analysis) run(ctx context.Context) error {
 
 func (a *analysis) width() float64 { return a.Range.Max - a.Range.Min }
 
-func (a *analysis) clamp(p float64) float64 { return clamp(p, a.Range.Min, a.Range.Max) }
-
 func clamp(x, lo, hi float64) float64 { return min(max(x, lo), hi) }
 
 func last[T any](list []T) T { return list[len(list)-1] }

@@ -5,9 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/stat/distuv"
-
 	"github.com/brink/brink/continuation"
+	"github.com/brink/brink/internal/stats"
 )
 
 // Estimate is the evidence for one equation-free fold. Lengths of time are in steps.
@@ -86,7 +85,7 @@ func (r reading) allowance() float64 { return math.Hypot(r.later.excess(), r.ric
 // margin is the half-width of a 95% interval. It takes the quantile for 96%,
 // since stopping at the first narrow interval favours those that are too narrow.
 func margin(j jackknife) float64 {
-	return distuv.StudentsT{Sigma: 1, Nu: float64(len(j) - 2)}.Quantile(0.98) * j.err()
+	return stats.Student(float64(len(j)-2), 0.04) * j.err()
 }
 
 // located is a fold with the drift that gave it.
@@ -271,7 +270,7 @@ func (m *march) ladder(w window, bursts []burst, healing int) (rungs []Rung) {
 
 func (m *march) report(p float64, outputs map[string]float64, e Estimate) {
 	if !m.Range.Contains(p) {
-		if math.Abs(p-m.clamp(p)) < e.HalfWidth {
+		if math.Abs(p-m.Range.Clamp(p)) < e.HalfWidth {
 			m.doubt("There is a fold at %s = %.4g ± %.2g, too near the end of the range to say on which side. Widen the range.", m.Parameter, p, e.HalfWidth)
 		}
 		return

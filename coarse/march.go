@@ -107,7 +107,7 @@ func (m *march) run(ctx context.Context, t aim) (continuation.End, error) {
 		switch goal := m.goal(l); {
 		case !ok:
 			return NotFollowed, nil
-		case m.heading*(l.p-m.clamp(l.p)) > significant*l.err:
+		case m.heading*(l.p-m.Range.Clamp(l.p)) > significant*l.err:
 			if m.folds == nil && l.err > m.width()/10 { // too vague to rule a fold out
 				return NotFollowed, nil
 			}

@@ -97,7 +97,7 @@ func (a *analysis) countSystems(ctx context.Context) error {
 	if a.model.Deterministic {
 		return nil
 	}
-	req := a.request(snapshot{}, a.clamp(a.setup.Values[a.index]), min(a.setup.Steps, 32), false)
+	req := a.request(snapshot{}, a.Range.Clamp(a.setup.Values[a.index]), min(a.setup.Steps, 32), false)
 	other := req
 	other.Structure = req.Structure%model.MaxSeed + 1
 	var series [2][]float64

@@ -46,7 +46,7 @@ func (a *analysis) grid(node int) float64 {
 }
 
 func (a *analysis) node(p float64) int {
-	return int(math.Round(intervals * (a.clamp(p) - a.Range.Min) / a.width()))
+	return int(math.Round(intervals * (a.Range.Clamp(p) - a.Range.Min) / a.width()))
 }
 
 // survey finds the stable branches that the model's own start leads to, at both

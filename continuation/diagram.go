@@ -82,7 +82,7 @@ func OfModel(ctx context.Context, m model.WithEquations, setup model.Setup, para
 	index := slices.Index(d.ParameterNames(), parameter)
 	values := slices.Clone(setup.Values)
 	at := func(p float64) []float64 { values[index] = p; return values }
-	own := min(max(values[index], over.Min), over.Max)
+	own := over.Clamp(values[index])
 	eq, err := m.Equations(slices.Clone(at(own)))
 	if err != nil {
 		return Diagram{}, err

@@ -16,6 +16,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/brink/brink/internal/stats"
 )
 
 // MaxUnknowns is the largest state accepted. Each point costs its cube.
@@ -224,7 +226,7 @@ func MapExponents(step mat.Matrix, timeStep float64) ([]complex128, error) {
 // FlowExponents returns the growth rates under a linear flow: its eigenvalues.
 func FlowExponents(a mat.Matrix) ([]complex128, error) {
 	var eigen mat.Eigen
-	if sum := mat.Sum(a); math.IsNaN(sum) || math.IsInf(sum, 0) || !eigen.Factorize(a, mat.EigenNone) {
+	if sum := mat.Sum(a); !stats.Finite(sum) || !eigen.Factorize(a, mat.EigenNone) {
 		return nil, errors.New("the eigenvalues of the Jacobian could not be computed")
 	}
 	return eigen.Values(nil), nil

@@ -11,14 +11,15 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
+// maxPoints is the most steps in each direction.
+const maxPoints = 2000
+
 // Settings bound a branch. Min and Max are required.
 type Settings struct {
 	Min, Max float64 // of the parameter
 	// MaxStep is the longest step, where the parameter's range and the state's
 	// scale both count as 1. Zero means 0.05.
 	MaxStep float64
-	// MaxPoints is the most steps in each direction. Zero means 2,000.
-	MaxPoints int
 }
 
 // Point is a steady state.
@@ -85,10 +86,10 @@ func Trace(ctx context.Context, prob Problem, start []float64, p float64, set Se
 	if width := set.Max - set.Min; !(width > 0 && p >= set.Min && p <= set.Max) || math.IsInf(width, 0) {
 		return Branch{}, fmt.Errorf("the start, %v, must lie in a finite range of some width, not %v to %v", p, set.Min, set.Max)
 	}
-	if set.MaxStep < 0 || set.MaxPoints < 0 {
-		return Branch{}, fmt.Errorf("the longest step (%v) and the most points (%d) must not be negative", set.MaxStep, set.MaxPoints)
+	if set.MaxStep < 0 {
+		return Branch{}, fmt.Errorf("the longest step (%v) must not be negative", set.MaxStep)
 	}
-	set.MaxStep, set.MaxPoints = cmp.Or(set.MaxStep, 0.05), cmp.Or(set.MaxPoints, 2000)
+	set.MaxStep = cmp.Or(set.MaxStep, 0.05)
 	s, err := newSystem(prob, start, set.Max-set.Min, set.Max)
 	if err != nil {
 		return Branch{}, err
@@ -133,7 +134,7 @@ func (s *system) step(from node, ds float64) (node, bool) {
 // follow returns the points after first, the way its tangent points.
 func (s *system) follow(ctx context.Context, first node, set Settings) (points []Point, end End, err error) {
 	at, ds := first, set.MaxStep/4
-	for len(points) < set.MaxPoints {
+	for len(points) < maxPoints {
 		if err := ctx.Err(); err != nil {
 			return nil, "", err
 		}

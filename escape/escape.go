@@ -13,6 +13,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/brink/brink/internal/stats"
 	"github.com/brink/brink/internal/suggest"
 	"github.com/brink/brink/model"
 	"github.com/brink/brink/runner"
@@ -209,7 +210,7 @@ func (s Settings) check(d model.Description) error {
 		if _, err := d.OutputIndex(t.Output); err != nil {
 			return err
 		}
-		if math.IsNaN(t.Level) || math.IsInf(t.Level, 0) {
+		if !stats.Finite(t.Level) {
 			return fmt.Errorf("the threshold %s is not finite", Name(t))
 		}
 		for _, other := range s.Thresholds[:i] {

@@ -11,8 +11,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/brink/brink/internal/stats"
 	"github.com/brink/brink/internal/words"
 )
 
@@ -256,7 +256,7 @@ func (s *study) pool(sides []*side, repeats [][]tally) Escape {
 	// Skewed repeats often scatter too little by chance, so the trials' binomial variance is a floor.
 	e.SE = max(stat.StdDev(influence, nil), staying*math.Sqrt(leastVariance)/(rate*rate)) / math.Sqrt(n)
 	// The quantile is that for 96%, since stopping at the first precise estimate favours too small an error.
-	factor := math.Exp(distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(0.98) * e.SE / e.Mean)
+	factor := math.Exp(stats.Student(n-1, 0.04) * e.SE / e.Mean)
 	e.Low, e.High = e.Mean/factor, e.Mean*factor
 	for _, percent := range percentages {
 		e.Quantiles[strconv.Itoa(percent)] = stat.Mean(delay, nil) + max(math.Log(staying/(1-float64(percent)/100)), 0)/rate
@@ -302,7 +302,7 @@ func shareFrom(name string, samples []float64, stages []Stage) Exit {
 		return Exit{name, 1, 1 - room, 1, stages}
 	}
 	n := float64(len(samples))
-	factor := math.Exp(studentQuantile(n-1) * sd / math.Sqrt(n) / (share * (1 - share)))
+	factor := math.Exp(stats.Student(n-1, 0.05) * sd / math.Sqrt(n) / (share * (1 - share)))
 	against := (1 - share) / share
 	return Exit{name, share, 1 / (1 + against*factor), 1 / (1 + against/factor), stages}
 }

@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/brink/brink/internal/stats"
 	"github.com/brink/brink/model"
 )
 
@@ -72,7 +72,7 @@ func drifting(changes []float64, spread float64) bool {
 		return false
 	}
 	mean, sd := stat.MeanStdDev(changes, nil)
-	chance := distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(0.9995) * sd / math.Sqrt(n)
+	chance := stats.Student(n-1, 0.001) * sd / math.Sqrt(n)
 	return math.Abs(mean) > max(chance, spread/20)
 }
 

@@ -8,6 +8,8 @@ import (
 	"gonum.org/v1/gonum/mathext"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/brink/brink/internal/stats"
 )
 
 // SurvivalPoint is the share of runs still waiting just after a time, with a 95% interval.
@@ -64,16 +66,12 @@ func meanInterval(mean float64, influence []float64) (se, low, high float64) {
 	if !(se > 1e-9*mean) {
 		return 0, mean, mean
 	}
-	widened := se * studentQuantile(n-1) / 1.96
+	widened := se * stats.Student(n-1, 0.05) / 1.96
 	shape := mean * mean / (widened * widened)
 	if shape > 1e4 {
 		return se, mean - 1.96*widened, mean + 1.96*widened
 	}
 	return se, mean * shape / mathext.GammaIncRegInv(shape, 0.975), mean * shape / mathext.GammaIncRegInv(shape, 0.025)
-}
-
-func studentQuantile(freedom float64) float64 {
-	return distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(0.975)
 }
 
 // Fewer than minEscapes give only a bound. Fewer than minForTail escapes or minForShape

@@ -142,7 +142,7 @@ func checkPoints(points [][]float64, least, most int) error {
 		if len(p) == 0 || len(p) != len(points[0]) {
 			return fmt.Errorf("point %d has %d components and the first has %d; all need the same number, at least 1", i+1, len(p), len(points[0]))
 		}
-		if sum := floats.Sum(p); math.IsNaN(sum) || math.IsInf(sum, 0) {
+		if sum := floats.Sum(p); !stats.Finite(sum) {
 			return fmt.Errorf("point %d has a component that is not a finite number", i+1)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/brink/brink/internal/regress"
+	"github.com/brink/brink/internal/stats"
 	"github.com/brink/brink/internal/suggest"
 	"github.com/brink/brink/model"
 )
@@ -133,7 +134,7 @@ func (c *Candidate) chooseLag(d Data, given int) bool {
 			speed += math.Abs(slope) * q.h / float64(len(r))
 		}
 		m := Memory{Lag: float64(lag) * d.Step()}
-		if m.Autocorrelation, m.Error = autocorrelation(e.pairs, r); !finite(m.Autocorrelation) || len(lags) > 0 && (speed > 0.5 || m.Error > 0.04) {
+		if m.Autocorrelation, m.Error = autocorrelation(e.pairs, r); !stats.Finite(m.Autocorrelation) || len(lags) > 0 && (speed > 0.5 || m.Error > 0.04) {
 			break
 		}
 		if c.Memory, lags = append(c.Memory, m), append(lags, lag); given > 0 {
@@ -215,7 +216,7 @@ func (d Data) rescaled(x series, within model.Range, degree int) (z series, slop
 	var row []float64
 	for i := range x {
 		for t, v := range x[i] {
-			if finite(v) && within.Contains(y[i][t]) {
+			if stats.Finite(v) && within.Contains(y[i][t]) {
 				row = f.features(row, unit(span, v), 0)
 				sums.Add(row, []float64{unit(within, y[i][t])}, 1)
 			}
@@ -260,7 +261,7 @@ func (d Data) combine(features []feature, within model.Range) (series, []Term) {
 				}
 				s, p := unit(within, slow[i][t]), unit(parameter, path.parameter(t))
 				copy(row[n:], []float64{1, p, p * s, s * s, s * s * s, s * s * s * s})
-				if within.Contains(y[i][t]) && finite(floats.Sum(row)+floats.Sum(next)) {
+				if within.Contains(y[i][t]) && stats.Finite(floats.Sum(row)+floats.Sum(next)) {
 					sums.Add(row, next, 1)
 				}
 			}
@@ -292,7 +293,7 @@ func (d Data) combine(features []feature, within model.Range) (series, []Term) {
 func slowMode(sums *regress.Sums, n int) []float64 {
 	transposed := mat.NewDense(n, n, nil)
 	for k, weights := range sums.Solve(1e-7) { // features may be exactly collinear
-		if !finite(floats.Sum(weights)) {
+		if !stats.Finite(floats.Sum(weights)) {
 			return nil
 		}
 		transposed.SetCol(k, weights[:n])

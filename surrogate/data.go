@@ -10,9 +10,9 @@ package surrogate
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
+	"github.com/brink/brink/internal/stats"
 	"github.com/brink/brink/model"
 )
 
@@ -134,7 +134,7 @@ func (s series) span(tail float64) model.Range {
 	var values []float64
 	for _, part := range s {
 		for _, v := range part {
-			if finite(v) {
+			if stats.Finite(v) {
 				values = append(values, v)
 			}
 		}
@@ -154,8 +154,6 @@ func (s series) span(tail float64) model.Range {
 	cut := int(tail * float64(len(values)))
 	return model.Between(values[cut], values[len(values)-1-cut])
 }
-
-func finite(x float64) bool { return !math.IsNaN(x - x) }
 
 // unit maps a range onto −1 to 1, and everything to 0 if the range has no width.
 func unit(r model.Range, x float64) float64 {
@@ -191,7 +189,7 @@ func (d Data) pairs(z series, frame SDE, lag int, overlap bool) []pair {
 		for t := 0; t < last && (path.Stopped || t+lag <= last); t += stride {
 			end := min(t+lag, last)
 			h, p := path.Time[end]-path.Time[t], path.parameter(t)
-			if !frame.State.Contains(z[i][t]) || !finite(z[i][end]) || !finite(p) || h > longest {
+			if !frame.State.Contains(z[i][t]) || !stats.Finite(z[i][end]) || !stats.Finite(p) || h > longest {
 				continue
 			}
 			from := unit(frame.State, z[i][t])

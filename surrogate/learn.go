@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/brink/brink/internal/stats"
 	"github.com/brink/brink/internal/suggest"
 	"github.com/brink/brink/model"
 )
@@ -135,7 +136,7 @@ func LearnSDE(ctx context.Context, d Data, s SDESettings) (*SDEFit, error) {
 }
 
 func (e *estimator) check(coordinate string) error {
-	if !finite(floats.Sum(e.Drift.Weights) + floats.Sum(e.LogVariance.Weights)) {
+	if !stats.Finite(floats.Sum(e.Drift.Weights) + floats.Sum(e.LogVariance.Weights)) {
 		return fmt.Errorf("%w: %s takes too few distinct values to fit an equation", ErrTooFewData, coordinate)
 	}
 	return nil
@@ -235,15 +236,15 @@ func (f *SDEFit) Estimate(quantity func(*SDE) float64) Estimate {
 	value := quantity(&f.SDE)
 	var draws []float64
 	for i := range f.replicas {
-		if v := quantity(&f.replicas[i]); finite(v) {
+		if v := quantity(&f.replicas[i]); stats.Finite(v) {
 			draws = append(draws, v)
 		}
 	}
 	groups := float64(f.Groups)
-	t := distuv.StudentsT{Sigma: 1, Nu: groups - 1}.Quantile(0.975)
+	t := stats.Student(groups-1, 0.05)
 	half := t * math.Sqrt(stat.Variance(draws, nil)*groups/(groups-1))
 	for i := range f.variants {
-		if v := quantity(&f.variants[i]); finite(v) {
+		if v := quantity(&f.variants[i]); stats.Finite(v) {
 			half = math.Hypot(half, v-value)
 		}
 	}

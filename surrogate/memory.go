@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/brink/brink/internal/stats"
 	"github.com/brink/brink/model"
 )
 
@@ -16,7 +17,7 @@ import (
 func Period(y []float64) float64 {
 	var known []float64
 	for _, v := range y {
-		if finite(v) {
+		if stats.Finite(v) {
 			known = append(known, v)
 		}
 	}
@@ -29,7 +30,7 @@ func Period(y []float64) float64 {
 	for lag, before := 1, 0; lag < len(y)/3; lag, before = lag+1+lag/12, lag {
 		var sum float64
 		for t, v := range y[lag:] {
-			if product := (v - mean) * (y[t] - mean); finite(product) {
+			if product := (v - mean) * (y[t] - mean); stats.Finite(product) {
 				sum += product
 			}
 		}

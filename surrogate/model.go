@@ -184,7 +184,7 @@ func (m *Model) stepper(p float64, seed uint64) func(state []float64) {
 		z := state[0]
 		for i := 0.0; i < parts && s.State.Contains(z); i++ {
 			z += s.Mu(z, p)*dt + s.Sigma(z, p)*math.Sqrt(dt)*rng.NormFloat64()
-			if edge := max(s.State.Min, min(z, s.State.Max)); edge != z && !exits(edge) {
+			if edge := s.State.Clamp(z); edge != z && !exits(edge) {
 				z = 2*edge - z
 			}
 		}

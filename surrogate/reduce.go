@@ -12,6 +12,7 @@ import (
 
 	"github.com/brink/brink/internal/network"
 	"github.com/brink/brink/internal/regress"
+	"github.com/brink/brink/internal/stats"
 	"github.com/brink/brink/manifold"
 	"github.com/brink/brink/model"
 )
@@ -134,7 +135,7 @@ func (d Data) restriction(kind Kind) (restrict func(p Path, t int) []float64, sp
 	var sample [][]float64
 	for _, p := range d.Paths {
 		for t := 0; t < len(p.Time); t += 7 {
-			if x := joined(p, t); finite(floats.Sum(x)) {
+			if x := joined(p, t); stats.Finite(floats.Sum(x)) {
 				sample = append(sample, x)
 			}
 		}
@@ -160,7 +161,7 @@ func (d Data) transitions(r *Reduced, restrict func(Path, int) []float64, size i
 			state := next
 			next = restrict(p, t+1)
 			change := floats.SubTo(make([]float64, size), next, state)
-			if !within.Contains(p.Outputs[0][t]) || !finite(floats.Sum(change)+p.parameter(t)) || math.Abs(p.Time[t+1]-p.Time[t]-step) > 0.01*step {
+			if !within.Contains(p.Outputs[0][t]) || !stats.Finite(floats.Sum(change)+p.parameter(t)) || math.Abs(p.Time[t+1]-p.Time[t]-step) > 0.01*step {
 				continue
 			}
 			steps, seen = append(steps, transition{state, change, p.parameter(t), p.Outputs[0][t], 1, p.Group}), seen[:0]

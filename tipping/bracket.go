@@ -298,7 +298,7 @@ func (s *search) narrow(ctx context.Context, e edge) (*edge, error) {
 	// With hysteresis the state outlasts the values at which a fresh start finds it,
 	// so a model that can restart is led on from there.
 	for tipped := !s.model.Restarts; !tipped; {
-		next := s.clamp(e.safe.p + e.forward*(s.Range.Max-s.Range.Min)/(2*scanPoints-2))
+		next := s.Range.Clamp(e.safe.p + e.forward*(s.Range.Max-s.Range.Min)/(2*scanPoints-2))
 		if next == e.safe.p {
 			return nil, nil
 		}

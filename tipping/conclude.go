@@ -70,7 +70,7 @@ func (b *sampler) conclude(ctx context.Context, res *Result) error {
 		return nil
 	}
 	m := res.Learnt
-	m.Exits, m.Value = b.stopAt(c.exit), b.clampTo(c.sde, (b.far+c.fold)/2)
+	m.Exits, m.Value = b.stopAt(c.exit), c.sde.Parameter.Clamp((b.far+c.fold)/2)
 	m.Start = []float64{c.passage(m.Value).Start}
 	for _, p := range b.At {
 		e, err := c.escapeAt(ctx, p)
@@ -80,7 +80,7 @@ func (b *sampler) conclude(ctx context.Context, res *Result) error {
 		res.Escapes = append(res.Escapes, e)
 	}
 	for i := 0; i <= 16 && res.Check.Passed && res.Fit.Coordinate.Unexplained() <= maxMemory; i++ {
-		p := b.clampTo(c.sde, c.fold+(b.far-c.fold)*float64(16-i)/16)
+		p := c.sde.Parameter.Clamp(c.fold + (b.far-c.fold)*float64(16-i)/16)
 		if pass := c.asked(p); c.sde.Covers(pass) {
 			res.Waiting = append(res.Waiting, res.wait(pass))
 		}
@@ -101,7 +101,7 @@ func (c *conclusion) findFold(ctx context.Context) error {
 		if c.foldZ, c.fold, found = c.edge.fold(c.sde); found && c.res.addFold(c.foldZ, c.fold) {
 			return nil
 		}
-		further := c.clamp(c.near + (c.near-c.far)/3)
+		further := c.Range.Clamp(c.near + (c.near-c.far)/3)
 		if _, _, hasBarrier := c.basinEnds(c.sde); !again || !hasBarrier || further == c.near {
 			c.res.Learnt = nil
 			c.res.Why = "the model jumps, but the bursts show no fold behind the jump. It may be a steep crossover, a gradual loss of stability or an escape by noise alone; " +
@@ -177,7 +177,7 @@ func (c *conclusion) escapeAt(ctx context.Context, p float64) (escape.Escape, er
 	case !inside && c.forward*(p-c.fold) > 0:
 		return unresolved(p, "this is well past the fold, so there is no stable state to wait in"), nil
 	case !inside:
-		e, err := c.res.escape(ctx, c.asked(c.clampTo(c.sde, p)), c.setup.Seed)
+		e, err := c.res.escape(ctx, c.asked(c.sde.Parameter.Clamp(p)), c.setup.Seed)
 		bound := unresolved(p, fmt.Sprintf("this is further from the fold than the bursts went, and the wait is longer than at %s = %s", c.Parameter, words.Digits(e.Parameter, 5)))
 		bound.Low = e.Low
 		return bound, err

@@ -9,9 +9,9 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/brink/brink/continuation"
+	"github.com/brink/brink/internal/stats"
 	"github.com/brink/brink/manifold"
 	"github.com/brink/brink/model"
 	"github.com/brink/brink/runner"
@@ -170,7 +170,7 @@ func (t *Trial) validate(refits []continuation.Diagram, ofSDE []continuation.Bif
 			places = append(places, nearest(d.Folds, f.Parameter).Parameter)
 		}
 		n := float64(len(places))
-		half := distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(0.975) * math.Sqrt(n-1) * stat.PopStdDev(places, nil)
+		half := stats.Student(n-1, 0.05) * math.Sqrt(n-1) * stat.PopStdDev(places, nil)
 		// Leaving out part of the state biases a fold, so the interval takes in the SDE's estimate too.
 		other := nearest(ofSDE, f.Parameter)
 		f.Low, f.High = min(f.Parameter-half, other.Low), max(f.Parameter+half, other.High)

@@ -299,5 +299,3 @@ func (s *study) run(ctx context.Context, req model.Request) (run model.Run, cost
 func (s *study) left() int { return s.budget - int(s.spent.Load()) }
 
 func (s *study) stepLength() float64 { return s.model.StepLength(s.setup.Values) }
-
-func (s *study) clamp(p float64) float64 { return max(s.Range.Min, min(p, s.Range.Max)) }

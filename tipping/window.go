@@ -34,7 +34,7 @@ func (b *sampler) firstWindow() window {
 	if back := math.Abs(b.safe.p - b.behind.p); back > 0 {
 		fall = max(0, b.upward*(here-b.behind.level[k])) * math.Sqrt(width/back)
 	}
-	w := window{far: b.clamp(b.safe.p - b.forward*width), near: b.clamp(b.tipped.p + b.forward*width/3)}
+	w := window{far: b.Range.Clamp(b.safe.p - b.forward*width), near: b.Range.Clamp(b.tipped.p + b.forward*width/3)}
 	w.well = here - b.upward*fall
 	w.floor, w.reach = w.well-b.upward*(fall+6*noise), b.beforeLanding(here+b.upward*(1.5*fall+6*noise))
 	return w
@@ -114,7 +114,7 @@ func (b *sampler) adapt(pilot *surrogate.SDEFit) {
 	fold := last
 	if _, p, ok := b.fold(s); ok {
 		fold = p
-	} else if !math.IsNaN(b.basin(s, b.clampTo(s, b.near)).top) {
+	} else if !math.IsNaN(b.basin(s, s.Parameter.Clamp(b.near)).top) {
 		// The state outlasts the window, and its gap to the barrier closes as a parabola does.
 		before, after := b.basin(s, first).gap(), b.basin(s, last).gap()
 		beyond := math.Abs(last-first) * after * after / max(before*before-after*after, after*after/2)
@@ -129,14 +129,14 @@ func (b *sampler) adapt(pilot *surrogate.SDEFit) {
 			distance = max(distance, wanted)
 		}
 	}
-	far := b.clamp(fold - b.forward*max(width/6, min(distance, 3*width)))
+	far := b.Range.Clamp(fold - b.forward*max(width/6, min(distance, 3*width)))
 	distance = math.Abs(fold - far)
-	b.far, b.near = far, b.clamp(fold+0.3*b.forward*distance)
+	b.far, b.near = far, b.Range.Clamp(fold+0.3*b.forward*distance)
 
 	ratio := math.Sqrt(distance / seen)
 	gap, middle := ratio*known.gap(), (known.top+known.well)/2
 	b.well, b.reach = middle-gap/2, middle+gap*1.1*max(1, math.Cbrt(usualBarrier/(height*ratio*ratio*ratio)))
-	if at := b.basin(s, b.clampTo(s, far)); s.Parameter.Contains(far) && !math.IsNaN(at.well) {
+	if at := b.basin(s, s.Parameter.Clamp(far)); s.Parameter.Contains(far) && !math.IsNaN(at.well) {
 		b.well = at.well
 	}
 	b.reach = b.beforeLanding(b.reach)
@@ -145,18 +145,14 @@ func (b *sampler) adapt(pilot *surrogate.SDEFit) {
 	b.setLength(max(1.5/rate, 8*pilot.Lag) / b.stepLength())
 }
 
-func (b *sampler) clampTo(s *surrogate.SDE, p float64) float64 {
-	return max(s.Parameter.Min, min(p, s.Parameter.Max))
-}
-
 // widen looks further when a pilot fit has no barrier anywhere.
 func (b *sampler) widen(s *surrogate.SDE) {
 	width := b.near - b.far
-	if !math.IsNaN(b.basin(s, b.clampTo(s, b.near)).well) {
-		b.near = b.clamp(b.near + width/2)
+	if !math.IsNaN(b.basin(s, s.Parameter.Clamp(b.near)).well) {
+		b.near = b.Range.Clamp(b.near + width/2)
 	}
-	if math.IsNaN(b.basin(s, b.clampTo(s, b.far)).well) {
-		b.far, b.floor = b.clamp(b.far-width), b.floor-(b.reach-b.floor)/2
+	if math.IsNaN(b.basin(s, s.Parameter.Clamp(b.far)).well) {
+		b.far, b.floor = b.Range.Clamp(b.far-width), b.floor-(b.reach-b.floor)/2
 	} else {
 		b.reach = b.beforeLanding(b.reach + (b.reach-b.well)/2)
 	}

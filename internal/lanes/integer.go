@@ -36,8 +36,7 @@ func (x Uint32s) Not() Uint32s             { return Uint32s{^x.v} }
 func (x Uint32s) ShiftAllLeft(n uint64) Uint32s  { return Uint32s{x.v << n} }
 func (x Uint32s) ShiftAllRight(n uint64) Uint32s { return Uint32s{x.v >> n} }
 
-func (x Uint32s) RotateAllLeft(n uint64) Uint32s  { return Uint32s{bits.RotateLeft32(x.v, int(n))} }
-func (x Uint32s) RotateAllRight(n uint64) Uint32s { return Uint32s{bits.RotateLeft32(x.v, -int(n))} }
+func (x Uint32s) RotateAllLeft(n uint64) Uint32s { return Uint32s{bits.RotateLeft32(x.v, int(n))} }
 
 func (x Uint32s) Masked(m Mask32s) Uint32s            { return Uint32s{x.v & m.v} }
 func (x Uint32s) IfElse(m Mask32s, y Uint32s) Uint32s { return Uint32s{x.v&m.v | y.v&^m.v} }
@@ -84,6 +83,4 @@ func (x Int32s) Masked(m Mask32s) Int32s           { return Int32s{x.v & int32(m
 func (x Int32s) IfElse(m Mask32s, y Int32s) Int32s { return Int32s{x.v&int32(m.v) | y.v&^int32(m.v)} }
 
 func (x Int32s) ConvertToFloat32() Float32s { return Float32s{float32(x.v)} }
-func (x Int32s) ConvertToUint32() Uint32s   { return Uint32s{uint32(x.v)} }
 func (x Int32s) ToBits() Uint32s            { return Uint32s{uint32(x.v)} }
-func (x Int32s) ToMask() Mask32s            { return mask(x.v != 0) }
