@@ -29,7 +29,7 @@ const (
 
 const (
 	sketchedOutputs = 3
-	sketchedPoints  = 100_000 // over all runs, which keeps a report near 2 MB
+	sketchedPoints  = 100_000 // over all runs, though each keeps enough to show its shape
 	extraSeeds      = 2       // at a point that is run again
 )
 

@@ -17,7 +17,7 @@ import (
 
 // Analysis presents the whole chain: a sentence for each stage, linked to that stage's own report.
 func Analysis(d model.Description, res *analyse.Result) Page {
-	page := Page{Title: "Analysis of " + d.Name, Keys: regimeKeys(d, res.Explore)}
+	page := Page{Title: "Analysis of " + d.Name, Keys: ruleNames(d)}
 	add := func(stage analyse.Stage, heading, subject string, present func() (string, Page)) {
 		sentence, part := fmt.Sprintf("%s: skipped, since %s.", subject, res.Skipped[stage]), Page{}
 		if res.Skipped[stage] == "" {
@@ -71,11 +71,7 @@ func (p *Page) include(name, heading string, part Page) {
 		p.Data = append(p.Data, table)
 	}
 	p.Files = append(p.Files, part.Files...)
-	for _, key := range part.Keys {
-		if !slices.Contains(p.Keys, key) {
-			p.Keys = append(p.Keys, key)
-		}
-	}
+	p.addKeys(part.Keys...)
 }
 
 func checkSentence(d model.Description, res *check.Result) string {

@@ -19,12 +19,15 @@ func Exploration(d model.Description, res *explore.Result) Page {
 	page := Page{
 		Title:    "Regimes of " + d.Name,
 		Answer:   explorationAnswer(d, res),
-		Keys:     regimeKeys(d, res),
+		Keys:     ruleNames(d),
 		Sections: []Section{regimeSection(res)},
 		Data:     []result.Table{result.Runs(res.Runs, space.Space{Axes: res.Axes}.Names(), res.Setup.Outputs), regimeData(res)},
 	}
 	if doubt := tooFewPoints(res); doubt != "" {
 		page.Answer = append(page.Answer, doubt)
+	}
+	for _, r := range res.Regimes {
+		page.addKeys(r.Name)
 	}
 	if res.Walks != nil {
 		page.addWalks(d, res)
@@ -54,18 +57,21 @@ func tooFewPoints(res *explore.Result) string {
 	return fmt.Sprintf("Which regimes there are is not resolved: a search of %s can miss one that fills %s of the box. A larger budget would tell.", words.Count(points, "point"), words.Percent(share))
 }
 
-// regimeKeys puts the model's own names first, so that they have the same colours in every report.
-func regimeKeys(d model.Description, res *explore.Result) []string {
-	var keys []string
+// ruleNames come first among a page's keys, so that they have the same colours in every report.
+func ruleNames(d model.Description) (names []string) {
 	for _, rule := range d.Rules {
-		keys = append(keys, rule.Name)
+		names = append(names, rule.Name)
 	}
-	for _, r := range res.Regimes {
-		if !slices.Contains(keys, r.Name) {
-			keys = append(keys, r.Name)
+	return names
+}
+
+// addKeys gives each new name the next colour.
+func (p *Page) addKeys(names ...string) {
+	for _, name := range names {
+		if !slices.Contains(p.Keys, name) {
+			p.Keys = append(p.Keys, name)
 		}
 	}
-	return keys
 }
 
 func explorationAnswer(d model.Description, res *explore.Result) []string {

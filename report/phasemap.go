@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -16,11 +17,11 @@ const firmSupport = 0.75
 
 // PhaseMap presents a phase diagram.
 func PhaseMap(d model.Description, res *phasemap.Result) Page {
-	page := Page{Title: fmt.Sprintf("Regimes of %s over %s and %s", d.Name, res.Axes[0].Name, res.Axes[1].Name), Data: mapData(res)}
+	page := Page{Title: fmt.Sprintf("Regimes of %s over %s and %s", d.Name, res.Axes[0].Name, res.Axes[1].Name), Keys: ruleNames(d), Data: mapData(res)}
 	table := Table{Columns: []string{"regime", "area", "runs", "behaviour"}}
 	page.Answer = []string{fmt.Sprintf("%s over %s and %s show %s:", words.Count(res.RunCount, "run"), extent(res.Axes[0]), extent(res.Axes[1]), words.Count(len(res.Regimes), "regime"))}
 	for _, r := range res.Regimes {
-		page.Keys = append(page.Keys, r.Name)
+		page.addKeys(r.Name)
 		page.Answer = append(page.Answer, fmt.Sprintf("• %s covers %s: %s.", regimeName(d, r.Name), area(r), r.Description))
 		table.Rows = append(table.Rows, []string{r.Name, area(r), fmt.Sprint(r.Runs), r.Description})
 	}
@@ -110,6 +111,13 @@ func phaseFigure(d model.Description, res *phasemap.Result) Figure {
 		dots[i] = Layer{Mark: Dot, Name: r.Name, Small: true}
 	}
 	mixed := Layer{Mark: Dot, Name: "seeds disagree", Hollow: true, Plain: true}
+	shown, opens := shownPoints(res)
+	for _, point := range shown {
+		f.Details = append(f.Details, pointDetails(d, res, point))
+	}
+	if len(shown) < len(res.Points) {
+		f.Caption += fmt.Sprintf(" Series are kept for %d of the points; the others open the nearest of those in the same regime.", len(shown))
+	}
 	for i, point := range res.Points {
 		layer := &dots[slices.IndexFunc(res.Regimes, func(r phasemap.Region) bool { return r.Name == res.Runs[point.Runs[0]].Regime })]
 		var names []string
@@ -120,8 +128,7 @@ func phaseFigure(d model.Description, res *phasemap.Result) Figure {
 		if point.Mixed {
 			layer, label = &mixed, strings.Join(names, ", ")
 		}
-		layer.X, layer.Y, layer.Labels, layer.Opens = append(layer.X, point.X), append(layer.Y, point.Y), append(layer.Labels, label), append(layer.Opens, i)
-		f.Details = append(f.Details, pointDetails(d, res, point))
+		layer.X, layer.Y, layer.Labels, layer.Opens = append(layer.X, point.X), append(layer.Y, point.Y), append(layer.Labels, label), append(layer.Opens, opens[i])
 	}
 	f.Layers = append(append(f.Layers, dots...), mixed)
 	f.Layers = append(f.Layers, hysteresisLayer(res))
@@ -130,6 +137,36 @@ func phaseFigure(d model.Description, res *phasemap.Result) Figure {
 	}
 	f.Layers = slices.DeleteFunc(f.Layers, func(l Layer) bool { return l.X == nil })
 	return f
+}
+
+// maxShownPoints keeps the largest map's report to a few megabytes.
+const maxShownPoints = 1000
+
+// shownPoints picks the points whose series the report holds, and gives for every
+// point the place among them that a click opens.
+func shownPoints(res *phasemap.Result) (shown []phasemap.Point, opens []int) {
+	regimeOf := func(p phasemap.Point) string { return res.Runs[p.Runs[0]].Regime }
+	stride, seen := 1+(len(res.Points)-1)/maxShownPoints, map[string]int{}
+	for _, p := range res.Points {
+		if seen[regimeOf(p)]%stride == 0 {
+			shown = append(shown, p)
+		}
+		seen[regimeOf(p)]++
+	}
+	places := make([][2]float64, len(shown))
+	for j, q := range shown {
+		places[j] = [2]float64{res.Axes[0].Share(q.X), res.Axes[1].Share(q.Y)}
+	}
+	for _, p := range res.Points {
+		x, y, nearest, least := res.Axes[0].Share(p.X), res.Axes[1].Share(p.Y), 0, math.Inf(1)
+		for j, at := range places {
+			if gap := (at[0]-x)*(at[0]-x) + (at[1]-y)*(at[1]-y); gap < least && regimeOf(shown[j]) == regimeOf(p) {
+				nearest, least = j, gap
+			}
+		}
+		opens = append(opens, nearest)
+	}
+	return shown, opens
 }
 
 // pointDetails shows, for each output, one run of each regime seen at the point.

@@ -107,7 +107,7 @@ func noBaseline(run model.Run) error {
 	if run.Outcome == model.OK {
 		return fmt.Errorf("%w: every run at this point stopped within the burn-in (one after %d steps); shorten the burn-in", ErrNoHessian, run.Steps)
 	}
-	return fmt.Errorf("%w: no run at this point ended well (%s: %s); choose another point", ErrNoHessian, run.Outcome, run.Detail)
+	return fmt.Errorf("%w: no run at this point ended well (%s: %s); choose another point", ErrNoHessian, run.Outcome, cmp.Or(run.Detail, "no cause given"))
 }
 
 func checkStep(step float64) error {
