@@ -28,6 +28,12 @@ const maxMomentum, maxMemory = 0.5, 0.15
 // maxMisfit is the momentum above which a fold that no run was seen to jump at is not believed.
 const maxMisfit = 0.05
 
+// The equation has an error of its own, which resampling cannot see, and which grows with
+// the barrier. Against forward flux on the network epidemic it is small up to checkedReach
+// times the wait that fresh runs confirmed. Beyond that, the logarithm of a wait is off by
+// up to uncheckedError of the excess.
+const checkedReach, uncheckedError = 100, 0.45
+
 // minSupport is the share of resampled fits that must have a feature for it to be reported.
 const minSupport = 0.9
 
@@ -246,6 +252,10 @@ func (res *Result) wait(pass surrogate.Passage) Wait {
 		doubt := res.memoryDoubt(pass)
 		e.Low, e.High = e.Low-doubt, e.High+doubt
 	}
+	if c := res.Check; c != nil && c.Predicted.Mean > 0 {
+		doubt := uncheckedError * max(e.Value-math.Log(checkedReach*c.Predicted.Mean), 0)
+		e.Low, e.High = e.Value-math.Hypot(e.Value-e.Low, doubt), e.Value+math.Hypot(e.High-e.Value, doubt)
+	}
 	return Wait{pass.Parameter, math.Exp(e.Value), math.Exp(e.Low), math.Exp(e.High)}
 }
 
@@ -283,6 +293,9 @@ func (res *Result) escape(ctx context.Context, pass surrogate.Passage, seed uint
 	w := res.wait(pass)
 	if !(w.High < widestInterval*w.Low) {
 		e.Low, e.Why = w.Low, "the barrier is too uncertain; more data, or a model that can restart, would help"
+		if res.Check != nil && w.Mean > widestInterval*checkedReach*res.Check.Predicted.Mean {
+			e.Why = `it is too far beyond the waits that fresh runs could check; "brink escape" reaches further`
+		}
 		return e, nil
 	}
 	e.Resolved, e.Mean, e.Low, e.High, e.SE = true, w.Mean, w.Low, w.High, w.Mean*math.Log(w.High/w.Low)/(2*1.96)
