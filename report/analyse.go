@@ -93,8 +93,16 @@ func sloppySentence(res *sloppy.Result) string {
 	case res.Resolved == 0:
 		return "Which combination of parameters matters most near your values is not resolved."
 	}
-	return fmt.Sprintf("Near your values it responds most to %s (%d of %s resolved).",
-		combination(res.Parameters, res.Eigenvectors[0]), res.Resolved, words.Count(len(res.Parameters), "direction"))
+	caveat := ""
+	if n := len(res.LeftOut); n > 0 && n <= 3 {
+		var names []string
+		for _, o := range res.LeftOut {
+			names = append(names, o.Name)
+		}
+		caveat = "; without " + words.List(names)
+	}
+	return fmt.Sprintf("Near your values it responds most to %s (%d of %s resolved%s).",
+		combination(res.Parameters, res.Eigenvectors[0]), res.Resolved, words.Count(len(res.Parameters), "direction"), caveat)
 }
 
 func regimeSentence(d model.Description, res *explore.Result) string {
@@ -170,8 +178,11 @@ func tipSentence(d model.Description, res *analyse.Result) string {
 	case len(here) > 0 && here[0].Resolved:
 		return fmt.Sprintf("%s, and at your values the mean wait for it is %s.", sentence, wait(here[0].Mean, here[0].Low, here[0].High))
 	case tip.Check != nil && tip.Check.Passed:
-		w := tip.Check.Predicted
-		return fmt.Sprintf("%s; the mean wait for it is %s at %s, and at your values is too long to estimate.", sentence, wait(w.Mean, w.Low, w.High), place(words.Digits(w.Parameter, 5)))
+		w, yours := tip.Check.Predicted, "too long to estimate"
+		if len(here) > 0 && here[0].Low > 0 {
+			yours = "over " + words.Digits(here[0].Low, 1)
+		}
+		return fmt.Sprintf("%s; the mean wait for it is %s at %s, and at your values is %s.", sentence, wait(w.Mean, w.Low, w.High), place(words.Digits(w.Parameter, 5)), yours)
 	}
 	return sentence + ", and the wait for it is not resolved."
 }
