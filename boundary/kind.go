@@ -95,7 +95,7 @@ func cyclesGrow(from, to behaviour.Profile) bool {
 
 // neverRan tells a model that has no answer, or broke, from a system that ended.
 func neverRan(p sample) bool {
-	return p.Outcome != model.OK && (p.Steps == 0 || p.Outcome == model.Crash || p.Outcome == model.Timeout)
+	return p.Outcome != model.OK && (p.Steps == 0 || p.Outcome.Failed())
 }
 
 // typical picks, among runs on the wanted side, the first whose regime covers most

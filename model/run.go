@@ -82,6 +82,9 @@ const (
 	Timeout    Outcome = "timeout"
 )
 
+// Failed reports whether the simulator itself crashed or ran out of time.
+func (o Outcome) Failed() bool { return o == Crash || o == Timeout }
+
 // EndsSystem reports whether the modelled system came to an end, as in a collapse
 // or an outcome that the model names, rather than its simulation going wrong.
 func (o Outcome) EndsSystem() bool {
@@ -114,7 +117,7 @@ type Run struct {
 
 // Failed reports whether the simulator broke, as opposed to giving an answer such
 // as a collapse. Another try may then end differently.
-func (r Run) Failed() bool { return r.Outcome == Crash || r.Outcome == Timeout }
+func (r Run) Failed() bool { return r.Outcome.Failed() }
 
 // Bytes is roughly the memory that the run holds.
 func (r Run) Bytes() int {

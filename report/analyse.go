@@ -47,7 +47,7 @@ func Analysis(d model.Description, res *analyse.Result) Page {
 		page.include("waits", "Waits counted on the model itself", Escapes(d, res.Waits))
 	}
 	for _, r := range res.Explore.Regimes {
-		if outcome := res.Explore.Runs[r.Example].Outcome; outcome != model.Crash && outcome != model.Timeout {
+		if outcome := res.Explore.Runs[r.Example].Outcome; !outcome.Failed() {
 			page.Counted = append(page.Counted, outcome) // the third sentence has named it
 		}
 	}

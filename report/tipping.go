@@ -31,7 +31,7 @@ func Tipping(d model.Description, res *tipping.Result) Page {
 	if res.Parameter == "" {
 		page.Title = "Stable states of " + d.Name
 	}
-	if j := res.Jump; j != nil && j.Outcome != "" && !(model.Run{Outcome: j.Outcome}).Failed() {
+	if j := res.Jump; j != nil && j.Outcome != "" && !j.Outcome.Failed() {
 		page.Counted = []model.Outcome{j.Outcome}
 	}
 	if d.Structure != "" && len(res.Folds) > 0 {

@@ -77,7 +77,7 @@ func (m *Model) observe(ctx context.Context, takesSteps bool) (*findings, error)
 		if m.spec.Replay != nil && trace == nil {
 			r.Failure.Replay = words.Shell(m.spec.Replay...)
 		}
-		if r.Outcome == "" || broke(r.Outcome) {
+		if r.Outcome == "" || r.Outcome.Failed() {
 			return nil, m.failsEveryTime(ctx, reqs[0], cmp.Or(r.Outcome, model.Crash), cmp.Or(r.Detail, "it gave no values"), r.Failure)
 		}
 		return nil, errors.New("no trial run got far enough to show the model's outputs; list them under [outputs], and the steps under [settings]")

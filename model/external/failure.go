@@ -35,9 +35,6 @@ func outcomeOf(err error) model.Outcome {
 	return model.Crash
 }
 
-// broke tells a fault of the program from an answer of the model, such as a collapse.
-func broke(outcome model.Outcome) bool { return outcome == model.Crash || outcome == model.Timeout }
-
 func cannotStart(args []string, err error) error {
 	if errors.Is(err, exec.ErrNotFound) {
 		return fmt.Errorf("the program %q is not on the PATH; install it, or give its path, each argument being a string of its own", args[0])
@@ -143,7 +140,7 @@ func (m *Model) checkEverWorks(ctx context.Context, failed model.Request) error 
 			shortLength = cmp.Or(shortLength, run.Steps)
 			return run.Steps != shortLength
 		}
-		return !broke(run.Outcome)
+		return !run.Outcome.Failed()
 	})
 	if err != nil {
 		return err
@@ -182,7 +179,7 @@ func (m *Model) wantedAsIntegers(ctx context.Context, req model.Request) (names 
 		}
 	}
 	if names != nil {
-		if r, err := m.simulator.attempt(ctx, d, req); err == nil && !broke(m.finish(req, r).Outcome) {
+		if r, err := m.simulator.attempt(ctx, d, req); err == nil && !m.finish(req, r).Outcome.Failed() {
 			return names
 		}
 	}

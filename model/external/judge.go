@@ -16,13 +16,13 @@ func (m *Model) finish(req model.Request, r reply) model.Run {
 	r.Detail = shorten(proc.Printable(r.Detail))
 	r.Outcome = model.Outcome(shorten(proc.Printable(string(r.Outcome))))
 	run, err := r.run(req)
-	if err == nil && !broke(run.Outcome) {
+	if err == nil && !run.Outcome.Failed() {
 		err = m.fit(req, &run)
 	}
 	if err != nil {
 		run = model.Run{Outcome: model.Crash, Detail: withLastLine(err.Error(), r.Failure.Stderr), Series: make([][]float64, len(req.Outputs))}
 	}
-	if broke(run.Outcome) || run.Outcome == EndedEarly {
+	if run.Outcome.Failed() || run.Outcome == EndedEarly {
 		run.Failure = r.Failure
 		run.Failure.Replay = m.replayCommand(req)
 	}

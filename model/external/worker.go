@@ -113,7 +113,7 @@ func (c *conn) evidence(r reply, args []string) *model.Failure {
 		var tail proc.Tail
 		fmt.Fprint(&tail, r.Failure.Stderr)
 		f.Stderr = tail.Take()
-	case broke(r.Outcome):
+	case r.Outcome.Failed():
 		time.Sleep(20 * time.Millisecond) // for the log to catch up
 		f.Stderr = c.log.Take()
 	}
