@@ -89,7 +89,7 @@ func checkSentence(d model.Description, res *check.Result) string {
 func sloppySentence(res *sloppy.Result) string {
 	switch {
 	case res.Eigenvalues[0] <= 0:
-		return "No parameter has a measurable effect near your values."
+		return flatAnswer(res)
 	case res.Resolved == 0:
 		return "Which combination of parameters matters most near your values is not resolved."
 	}
