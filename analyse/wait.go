@@ -40,16 +40,23 @@ func (c *chain) timeEscapes(ctx context.Context, r *runner.Runner, setup model.S
 		Budget:     max(c.Shares[Tip]/6, 1),
 		Structure:  setup.Seed + 1,
 	}
-	for _, at := range []struct{ settle, wait float64 }{{before, jump.Tipped}, {before, before}, {here, here}} {
-		state, err := settle(ctx, r, setup, settings, here, at.settle)
-		if err != nil {
-			return err
-		}
-		if state == nil {
+	nearJump, err := settle(ctx, r, setup, settings, here, before)
+	if err != nil {
+		return err
+	}
+	atHome, err := settle(ctx, r, setup, settings, here, here)
+	if err != nil {
+		return err
+	}
+	for _, start := range []struct {
+		state []byte
+		at    float64
+	}{{nearJump, jump.Tipped}, {nearJump, before}, {atHome, here}} {
+		if start.state == nil {
 			continue
 		}
-		settings.At = []float64{at.wait}
-		found, err := escape.Run(ctx, runner.New(settled{r, state}, runner.Options{Jobs: r.Jobs()}), setup, settings)
+		settings.At = []float64{start.at}
+		found, err := escape.Run(ctx, runner.New(settled{r, start.state}, runner.Options{Jobs: r.Jobs()}), setup, settings)
 		if err != nil {
 			return err
 		}
