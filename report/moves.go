@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brink/brink/internal/stats"
 	"github.com/brink/brink/internal/words"
 	"github.com/brink/brink/model"
 	"github.com/brink/brink/simulate"
@@ -129,7 +130,7 @@ func shareY(figures []Figure) {
 	for _, f := range figures {
 		for _, layer := range f.Layers {
 			for _, y := range layer.Y {
-				if y-y == 0 { // finite
+				if stats.Finite(y) {
 					lo, hi = min(lo, y), max(hi, y)
 				}
 			}

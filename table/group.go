@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/brink/brink/internal/stats"
 )
 
 // Usual names of columns, as simplified spells them. Earlier names of time win.
@@ -92,7 +94,7 @@ func (t *Table) times(c *Column, dateOrder string) (times []float64, dated bool,
 			return seconds, true, nil
 		}
 	}
-	if row := slices.IndexFunc(times, func(x float64) bool { return x-x != 0 }); row >= 0 {
+	if row := slices.IndexFunc(times, stats.NotFinite); row >= 0 {
 		return nil, false, t.errorf(t.Line(row), "the row has no time in column %q; fill it in or remove the row", c.Name)
 	}
 	return times, dated, err

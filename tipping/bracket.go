@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/brink/brink/internal/stats"
 	"github.com/brink/brink/internal/words"
 	"github.com/brink/brink/model"
 	"github.com/brink/brink/surrogate"
@@ -66,7 +67,7 @@ func finitePart(run model.Run, output int) []float64 {
 		return nil
 	}
 	y := run.Series[output]
-	if bad := slices.IndexFunc(y, func(v float64) bool { return math.IsNaN(v - v) }); bad >= 0 {
+	if bad := slices.IndexFunc(y, stats.NotFinite); bad >= 0 {
 		return y[:bad]
 	}
 	return y
