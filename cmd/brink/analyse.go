@@ -39,7 +39,7 @@ func analyseCommand() *cobra.Command {
 				if err != nil {
 					return findings{}, err
 				}
-				addCommands(res.Explore, args[0], s.Description)
+				addCommands(cmd, res.Explore, s.Description)
 				page := report.Analysis(s.Description, res)
 				if settings.Budget == 0 {
 					page.Chosen = []string{"--budget", fmt.Sprint(res.Budget)}

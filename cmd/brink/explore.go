@@ -9,7 +9,6 @@ import (
 
 	"github.com/brink/brink/catalog"
 	"github.com/brink/brink/explore"
-	"github.com/brink/brink/model"
 	"github.com/brink/brink/report"
 )
 
@@ -56,7 +55,7 @@ func exploreCommand() *cobra.Command {
 				if err != nil {
 					return findings{}, err
 				}
-				addCommands(res, args[0], s.Description)
+				addCommands(cmd, res, s.Description)
 				return findings{res, report.Exploration(s.Description, res), res.Setup}, nil
 			})
 		},
@@ -77,11 +76,4 @@ func exploreCommand() *cobra.Command {
 	registerPathFlags(f, &walk.Path)
 	data.register(f)
 	return cmd
-}
-
-// addCommands gives each regime the command that repeats its example.
-func addCommands(res *explore.Result, name string, d model.Description) {
-	for i, r := range res.Regimes {
-		res.Regimes[i].Command = repeatCommand(name, d, res.Setup, res.Runs[r.Example])
-	}
 }

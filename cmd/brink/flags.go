@@ -80,9 +80,14 @@ func (f *setupFlags) given() map[string]float64 {
 
 // variedNames gathers the parameters that any command's flags ask to vary, for a
 // model that offers some only on request.
-func variedNames(flags *pflag.FlagSet) (names []string) {
+func variedNames(flags *pflag.FlagSet) []string {
+	return namedParameters(flags, "vary", "range", "axes", "param")
+}
+
+// namedParameters gathers the parameters that some of the flags name.
+func namedParameters(flags *pflag.FlagSet, among ...string) (names []string) {
 	flags.Visit(func(f *pflag.Flag) {
-		if !slices.Contains([]string{"vary", "range", "axes", "param"}, f.Name) {
+		if !slices.Contains(among, f.Name) {
 			return
 		}
 		items := []string{f.Value.String()}

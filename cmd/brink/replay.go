@@ -26,7 +26,7 @@ func replayCommand() *cobra.Command {
 			if err := onlyWith(cmd, request == "", "a replay that has no --request", "set", "outputs", "steps", "burn-in", "seed", "structure-seed"); err != nil {
 				return err
 			}
-			opts.Trace, opts.CacheDir = cmd.ErrOrStderr(), new(storeFlags).outputsDir()
+			opts.Trace, opts.CacheDir, opts.Set = cmd.ErrOrStderr(), new(storeFlags).outputsDir(), flags.given()
 			m, err := openModel(opts, cmd.Context(), args[0])
 			if err != nil {
 				return err

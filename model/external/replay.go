@@ -3,6 +3,7 @@ package external
 import (
 	"bytes"
 	"crypto/sha256"
+	"encoding/csv"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -29,7 +30,7 @@ func (m *Model) replayCommand(req model.Request) string {
 		return ""
 	}
 	args := slices.Clone(m.spec.Replay)
-	if req.Start != nil || req.Lift != nil || req.KeepState || len(req.Vectors) > 0 {
+	if req.Start != nil || req.Lift != nil || req.KeepState || len(req.Vectors) > 0 || len(req.Stop) > 0 {
 		text, err := m.spellRequest(req)
 		if err != nil {
 			return ""
@@ -41,6 +42,18 @@ func (m *Model) replayCommand(req model.Request) string {
 		args = append(args, "--set", p.Name+"="+formatValue(p, req.Values[i]))
 	}
 	args = append(args, "--steps", strconv.Itoa(req.Steps), "--seed", strconv.FormatUint(req.Seed, 10))
+	if m.spec.Worker != nil && req.BurnIn > 0 { // a command is not told of it
+		args = append(args, "--burn-in", strconv.Itoa(req.BurnIn))
+	}
+	switch d := m.description; {
+	case slices.Equal(req.Outputs, d.Request(d.Setup(), nil, 0).Outputs):
+	case slices.Equal(req.Outputs, d.OutputNames()) && !slices.Contains(req.Outputs, "all"):
+		args = append(args, "--outputs", "all")
+	default:
+		var list strings.Builder
+		_ = csv.NewWriter(&list).WriteAll([][]string{req.Outputs}) // a builder does not fail
+		args = append(args, "--outputs", strings.TrimSpace(list.String()))
+	}
 	if req.StructureSeed() != req.Seed {
 		args = append(args, "--structure-seed", strconv.FormatUint(req.Structure, 10))
 	}
