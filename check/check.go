@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/brink/brink/internal/memory"
 	"github.com/brink/brink/model"
 	"github.com/brink/brink/runner"
 	"github.com/brink/brink/space"
@@ -16,9 +17,8 @@ import (
 const (
 	// DefaultSeeds is the number of runs at the user's own values.
 	DefaultSeeds = 8
-	minSeeds     = 3           // that give a spread
-	repeats      = 3           // runs that are made twice
-	maxHeld      = 100_000_000 // numbers in the series at the user's values
+	minSeeds     = 3 // that give a spread
+	repeats      = 3 // runs that are made twice
 )
 
 // Topic is one of the questions that a check asks.
@@ -126,10 +126,7 @@ func Validate(d model.Description, setup model.Setup) error {
 	if seeds < minSeeds {
 		return fmt.Errorf("a check needs at least %d seeds, to tell an effect from noise", minSeeds)
 	}
-	if held := seeds * setup.Steps * len(setup.Outputs); held > maxHeld {
-		return fmt.Errorf("this check would hold %d numbers, and the limit is %d; use fewer seeds, steps or outputs", held, maxHeld)
-	}
-	return nil
+	return memory.Check((seeds+repeats)*setup.Steps*len(setup.Outputs)+seeds*d.RecordSize(setup), "this check", "seeds, steps or outputs")
 }
 
 // Run makes a few runs at the setup's values, and about a dozen along each axis.

@@ -178,3 +178,9 @@ func (d Description) Record(req Request, run Run) Record {
 	}
 	return rec
 }
+
+// RecordSize is about the memory, in 8-byte words, that it takes to ask for a run and
+// to keep its [Record].
+func (d Description) RecordSize(s Setup) int {
+	return 200 + 8*(len(d.Parameters)+3*len(s.Outputs))
+}

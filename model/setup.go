@@ -10,14 +10,15 @@ import (
 
 	"github.com/brink/brink/internal/stats"
 	"github.com/brink/brink/internal/suggest"
+	"github.com/brink/brink/internal/words"
 )
 
 // Limits on a setup, far above real use, so that a slip is refused before it
 // exhausts memory.
 const (
-	MaxSeed    = 1<<31 - 1   // seeds fit a C int, which every language accepts
-	MaxSeeds   = 1_000_000   // runs at one point
-	MaxSamples = 100_000_000 // steps times outputs in one run
+	MaxSeed    = 1<<31 - 1  // seeds fit a C int, which every language accepts
+	MaxSeeds   = 1_000_000  // runs at one point
+	MaxSamples = 10_000_000 // steps times outputs in one run, of 8 bytes each
 )
 
 // Setup holds the choices that every analysis shares: the user's point in
@@ -90,7 +91,7 @@ func (d Description) CheckRequest(req Request) error {
 	}
 	switch longest := MaxSamples / max(len(req.Outputs), 1); {
 	case req.Steps < 1 || req.Steps > longest:
-		return fmt.Errorf("a run of %d steps is out of range; with %d outputs it must be from 1 to %d", req.Steps, len(req.Outputs), longest)
+		return fmt.Errorf("a run of %d steps is out of range; with %s it must be from 1 to %d", req.Steps, words.Count(len(req.Outputs), "output"), longest)
 	case req.BurnIn < 0:
 		return fmt.Errorf("the burn-in is %d steps; it must be at least 0", req.BurnIn)
 	case (req.Start != nil || req.KeepState) && !d.Restarts:

@@ -16,7 +16,8 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
-const resultFile = "result.json"
+// MainFile is the file that every result has, and that lists its others.
+const MainFile = "result.json"
 
 // File is one file of a result, besides result.json.
 type File struct {
@@ -54,43 +55,39 @@ func (f Folder) Check(inputs ...string) error {
 
 // earlierFiles gives the checksums recorded by the result now in the folder.
 func (f Folder) earlierFiles() (map[string]string, error) {
-	text, err := os.ReadFile(f.path(resultFile))
+	file, err := os.Open(f.path(MainFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot write results to %s (%w); choose another folder", f, errors.Unwrap(err))
 	}
+	defer file.Close()
 	var earlier struct {
 		Brink string            `json:"brink"`
 		Files map[string]string `json:"files"`
 	}
-	if json.Unmarshal(text, &earlier) != nil || earlier.Brink == "" {
-		return nil, fmt.Errorf("%s was not written by brink and would be overwritten; move it or choose another folder", f.path(resultFile))
+	if json.UnmarshalRead(file, &earlier) != nil || earlier.Brink == "" {
+		return nil, fmt.Errorf("%s was not written by brink and would be overwritten; move it or choose another folder", f.path(MainFile))
 	}
 	return earlier.Files, nil
 }
 
-// Saved says what Save wrote.
-type Saved struct {
-	JSON  []byte            // the text of result.json
-	Paths map[string]string // where each file went, by the name asked for
-}
-
 // Save writes files, and then result.json from h and body. A file whose name is
-// taken by someone else's gets a number, as in runs.2.csv.
-func (f Folder) Save(h Header, body any, files []File) (Saved, error) {
+// taken by someone else's gets a number, as in runs.2.csv. It returns where each
+// went, by the name asked for.
+func (f Folder) Save(h Header, body any, files []File) (map[string]string, error) {
 	earlier, err := f.earlierFiles()
 	if err != nil {
-		return Saved{}, err
+		return nil, err
 	}
 	if err := os.MkdirAll(string(f), 0o777); err != nil {
-		return Saved{}, err
+		return nil, err
 	}
 	ours := func(name string) bool {
 		return earlier[name] != "" && filepath.Base(name) == name && checksum(f.path(name)) == earlier[name]
 	}
-	saved := Saved{Paths: map[string]string{}}
+	paths := map[string]string{MainFile: f.path(MainFile)}
 	h.Files = map[string]string{}
 	for _, file := range files {
 		name, ext := file.Name, filepath.Ext(file.Name)
@@ -98,24 +95,18 @@ func (f Folder) Save(h Header, body any, files []File) (Saved, error) {
 			name = fmt.Sprintf("%s.%d%s", strings.TrimSuffix(file.Name, ext), n, ext)
 		}
 		if h.Files[name], err = replace(f.path(name), file.Write); err != nil {
-			return Saved{}, err
+			return nil, err
 		}
-		saved.Paths[file.Name] = f.path(name)
+		paths[file.Name] = f.path(name)
 	}
-	if saved.JSON, err = encode(h, body); err != nil {
-		return Saved{}, err
-	}
-	_, err = replace(f.path(resultFile), func(w io.Writer) error {
-		_, err := w.Write(saved.JSON)
-		return err
-	})
+	_, err = replace(f.path(MainFile), func(w io.Writer) error { return encode(w, h, body) })
 	for name := range earlier {
 		// A table left from the last result would pass for part of this one.
 		if err == nil && h.Files[name] == "" && ours(name) {
 			err = os.Remove(f.path(name))
 		}
 	}
-	return saved, err
+	return paths, err
 }
 
 func (f Folder) path(name string) string { return filepath.Join(string(f), name) }

@@ -2,6 +2,10 @@
 package result
 
 import (
+	"bytes"
+	"errors"
+	"io"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -50,22 +54,48 @@ var nullIfNotFinite = json.WithMarshalers(json.MarshalToFunc(func(enc *jsontext.
 	return enc.WriteToken(jsontext.Float(x))
 }))
 
+var readable = json.JoinOptions(nullIfNotFinite, json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.WithIndent(" "))
+
 // JSON encodes v for people and scripts: indented, with map keys sorted, and with
 // null for a number that is unknown or unbounded.
 func JSON(v any) ([]byte, error) {
-	text, err := json.Marshal(v, nullIfNotFinite, json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.WithIndent(" "))
+	text, err := json.Marshal(v, readable)
 	return append(text, '\n'), err
 }
 
-// encode gives one JSON object with the keys of h and then those of body.
-func encode(h Header, body any) ([]byte, error) {
-	keys, err := JSON(body)
-	if err != nil {
-		return nil, err
-	}
+// encode writes one JSON object with the keys of h and then those of body, which is
+// never held as text, since that can be many times its size.
+func encode(w io.Writer, h Header, body any) error {
 	h.Format = Format
-	return JSON(struct {
-		Header
-		Body jsontext.Value `json:",embed"`
-	}{h, keys})
+	opening, err := json.Marshal(h, readable)
+	if err != nil {
+		return err
+	}
+	if err := json.MarshalWrite(&joiner{w, bytes.TrimSuffix(opening, []byte("\n}"))}, body, readable); err != nil {
+		return err
+	}
+	_, err = io.WriteString(w, "\n")
+	return err
+}
+
+// joiner puts an unclosed object in place of the brace that opens the next.
+type joiner struct {
+	io.Writer
+	opening []byte // nil once written
+}
+
+func (j *joiner) Write(p []byte) (int, error) {
+	if j.opening == nil {
+		return j.Writer.Write(p)
+	}
+	keys, ok := bytes.CutPrefix(p, []byte("{"))
+	if !ok {
+		return 0, errors.New("the body of a result must be an object")
+	}
+	if string(keys) != "}" {
+		j.opening = append(j.opening, ',')
+	}
+	_, err := j.Writer.Write(append(j.opening, keys...))
+	j.opening = nil
+	return len(p), err
 }

@@ -54,8 +54,10 @@ func TestAResultDoesNotReplaceItsOwnInput(t *testing.T) {
 }
 
 func TestUnknownNumbersAreNull(t *testing.T) {
-	got, err := encode(Header{}, map[string][]float64{"x": {math.NaN(), math.Inf(1), 0.1}})
-	if compact := strings.Join(strings.Fields(string(got)), ""); err != nil || !strings.HasSuffix(compact, `"x":[null,null,0.1]}`) || !strings.HasPrefix(compact, `{"format":1,`) {
+	var text strings.Builder
+	err := encode(&text, Header{}, map[string][]float64{"x": {math.NaN(), math.Inf(1), 0.1}})
+	got := text.String()
+	if compact := strings.Join(strings.Fields(got), ""); err != nil || !strings.HasSuffix(compact, `"x":[null,null,0.1]}`) || !strings.HasPrefix(compact, `{"format":1,`) {
 		t.Errorf("%s, %v", got, err)
 	}
 }

@@ -1,7 +1,7 @@
 package result
 
 import (
-	"encoding/csv"
+	"bufio"
 	"fmt"
 	"io"
 	"math"
@@ -25,40 +25,48 @@ func (t Table) File() File { return File{Name: t.Name + ".csv", Write: t.WriteCS
 // WriteCSV writes the table with a header. Numbers keep every digit, and an
 // unknown one is an empty cell.
 func (t Table) WriteCSV(w io.Writer) error {
-	out := csv.NewWriter(w)
-	row := make([]string, len(t.Columns))
-	for i, name := range t.Columns {
-		row[i] = cell(name)
-	}
-	_ = out.Write(row) // the writer keeps its first error for Error
-	t.Rows(func(cells ...any) {
-		row = row[:0]
-		for _, c := range cells {
-			row = append(row, cell(c))
+	out := bufio.NewWriter(w) // it keeps its first error for Flush
+	add := func(cells ...any) {
+		row := out.AvailableBuffer()
+		for i, c := range cells {
+			if i > 0 {
+				row = append(row, ',')
+			}
+			row = appendCell(row, c)
 		}
-		_ = out.Write(row)
-	})
-	out.Flush()
-	return out.Error()
+		_, _ = out.Write(append(row, '\n'))
+	}
+	header := make([]any, len(t.Columns))
+	for i, name := range t.Columns {
+		header[i] = name
+	}
+	add(header...)
+	t.Rows(add)
+	return out.Flush()
 }
 
-func cell(v any) string {
+// appendCell spares numbers the string and the search for quotes of encoding/csv,
+// which would double the time for a long table.
+func appendCell(row []byte, v any) []byte {
 	switch v := v.(type) {
 	case nil:
-		return ""
+		return row
 	case float64:
 		if math.IsNaN(v) {
-			return ""
+			return row
 		}
-		return strconv.FormatFloat(v, 'g', -1, 64)
+		return strconv.AppendFloat(row, v, 'g', -1, 64)
 	case int:
-		return strconv.Itoa(v)
+		return strconv.AppendInt(row, int64(v), 10)
 	}
 	text := fmt.Sprint(v)
 	if text != "" && strings.ContainsRune("=+-@\t\r", rune(text[0])) {
-		return "'" + text // or a spreadsheet would run it as a formula
+		text = "'" + text // or a spreadsheet would run it as a formula
 	}
-	return text
+	if strings.ContainsAny(text, ",\"\r\n") || strings.HasPrefix(text, " ") {
+		text = `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
+	}
+	return append(row, text...)
 }
 
 // Runs is the table of runs, one row each, with the given parameters and outputs.

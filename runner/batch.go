@@ -17,9 +17,13 @@ const maxWaitingBytes = 64 << 20
 // Parallel calls task for each i from 0 to n-1, as many at a time as there are
 // jobs, and stops at the first error. A task may make a chain of runs.
 func (r *Runner) Parallel(ctx context.Context, n int, task func(ctx context.Context, i int) error) error {
+	return parallel(ctx, n, r.opts.Jobs, task)
+}
+
+func parallel(ctx context.Context, n, atOnce int, task func(ctx context.Context, i int) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	var next atomic.Int64
-	for range min(n, cap(r.slots)) {
+	for range min(n, atOnce) {
 		group.Go(func() (err error) {
 			defer catchPanic(&err)
 			for ctx.Err() == nil {
@@ -42,7 +46,7 @@ func (r *Runner) Parallel(ctx context.Context, n int, task func(ctx context.Cont
 func Map[T any](ctx context.Context, r *Runner, reqs []model.Request, reduce func(i int, run model.Run) T) ([]T, error) {
 	r.Expect(len(reqs))
 	reduced := make([]T, len(reqs))
-	err := r.Parallel(ctx, len(reqs), func(ctx context.Context, i int) error {
+	err := parallel(ctx, len(reqs), r.room.fit(reqs), func(ctx context.Context, i int) error {
 		run, err := r.Run(ctx, reqs[i])
 		if err == nil {
 			reduced[i] = reduce(i, run)
@@ -66,7 +70,7 @@ func (r *Runner) Each(ctx context.Context, reqs []model.Request, take func(i int
 	r.Expect(len(reqs))
 	q := queue{waiting: map[int]model.Run{}, take: take}
 	q.moved = sync.NewCond(&q.mu)
-	return r.Parallel(ctx, len(reqs), func(ctx context.Context, i int) error {
+	return parallel(ctx, len(reqs), r.room.fit(reqs), func(ctx context.Context, i int) error {
 		run, err := r.Run(ctx, reqs[i])
 		return q.deliver(i, run, err)
 	})

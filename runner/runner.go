@@ -24,6 +24,9 @@ type Options struct {
 	// Progress is told, one call at a time, how many runs are done and how many
 	// are expected in all. Very quick runs are reported several at once.
 	Progress func(done, expected int)
+	// Crowded is told, once, that runs are so long that only fit of them can be made
+	// at a time. The Go runtime's memory limit, if one is set, decides how many.
+	Crowded func(fit int)
 	// Store, opened for the same model, serves the runs that it holds and saves
 	// the others. The caller closes it.
 	Store *store.Store
@@ -38,7 +41,7 @@ type Runner struct {
 	model       model.Model
 	description model.Description
 	opts        Options
-	slots       chan struct{} // one token for each run under way
+	room        *room
 
 	done       atomic.Int64
 	progressMu sync.Mutex
@@ -54,7 +57,7 @@ func New(m model.Model, opts Options) *Runner {
 	if opts.Jobs <= 0 {
 		opts.Jobs = runtime.GOMAXPROCS(0)
 	}
-	r := &Runner{model: m, description: m.Describe(), opts: opts, slots: make(chan struct{}, opts.Jobs)}
+	r := &Runner{model: m, description: m.Describe(), opts: opts, room: newRoom(opts.Jobs, opts.Crowded)}
 	if opts.NoRules {
 		r.description.Rules = nil
 	}
@@ -64,7 +67,7 @@ func New(m model.Model, opts Options) *Runner {
 
 // For returns a runner of another model, with the same jobs and progress and no store.
 func (r *Runner) For(m model.Model) *Runner {
-	return New(m, Options{Jobs: r.opts.Jobs, Progress: r.opts.Progress})
+	return New(m, Options{Jobs: r.opts.Jobs, Progress: r.opts.Progress, Crowded: r.room.crowded})
 }
 
 // Model returns the model, so that an analysis can ask for its optional abilities.
@@ -95,7 +98,8 @@ func (r *Runner) showProgress(ahead int) {
 	}
 }
 
-// Run gives one run with its statistics filled in. It waits while every job is busy.
+// Run gives one run with its statistics filled in. It waits while every job is busy,
+// or while the runs under way fill their share of memory.
 func (r *Runner) Run(ctx context.Context, req model.Request) (model.Run, error) {
 	if err := r.description.CheckRequest(req); err != nil {
 		return model.Run{}, err
@@ -136,10 +140,11 @@ var epoch = time.Now()
 
 // simulate has the model make a run.
 func (r *Runner) simulate(ctx context.Context, req model.Request) (run model.Run, cost time.Duration, err error) {
-	if err := acquire(ctx, r.slots); err != nil {
+	bytes := r.room.needs(req)
+	if err := r.room.Acquire(ctx, bytes); err != nil {
 		return model.Run{}, 0, err
 	}
-	defer func() { <-r.slots }()
+	defer r.room.Release(bytes)
 	defer catchPanic(&err)
 	start := time.Since(epoch)
 	run, err = r.model.Run(ctx, req)
@@ -157,24 +162,6 @@ func (r *Runner) simulate(ctx context.Context, req model.Request) (run model.Run
 		run.Series = nil
 	}
 	return run, cost, nil
-}
-
-// acquire puts a token in tokens, unless ctx ends first.
-func acquire(ctx context.Context, tokens chan struct{}) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	select {
-	case tokens <- struct{}{}: // far quicker than a choice between two channels
-		return nil
-	default:
-	}
-	select {
-	case tokens <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }
 
 // PanicError is a panic in a model, or in a function given to the runner. On one of

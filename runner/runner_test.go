@@ -253,3 +253,28 @@ func TestExamplesOfLossesIgnoreOrder(t *testing.T) {
 		t.Errorf("got %+v", found)
 	}
 }
+
+func TestLongRunsAreMadeFewAtATime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var running, most atomic.Int64
+		m := giving(func(model.Request) model.Run {
+			most.Store(max(most.Load(), running.Add(1)))
+			time.Sleep(time.Second)
+			running.Add(-1)
+			return model.Run{Outcome: model.Collapse}
+		})
+		reqs, told := requests(20), []int{}
+		for i := range reqs {
+			reqs[i].Steps = model.MaxSamples
+		}
+		r := New(m, Options{Jobs: 20, Crowded: func(fit int) { told = append(told, fit) }})
+		_, err := r.All(t.Context(), reqs)
+		err = errors.Join(err, r.Parallel(t.Context(), len(reqs), func(ctx context.Context, i int) error {
+			_, err := r.Run(ctx, reqs[i])
+			return err
+		}))
+		if err != nil || most.Load() > 2 || !slices.Equal(told, []int{2}) {
+			t.Errorf("%d ran at once, and the caller was told %v: %v", most.Load(), told, err)
+		}
+	})
+}

@@ -122,8 +122,10 @@ func (r *Runner) verify(ctx context.Context, req model.Request, found *model.Run
 	if r.trust.verified.Load() {
 		return nil
 	}
-	if err := acquire(ctx, r.trust.turn); err != nil {
-		return err
+	select {
+	case r.trust.turn <- struct{}{}:
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 	defer func() { <-r.trust.turn }()
 	if r.trust.verified.Load() {

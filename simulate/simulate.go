@@ -4,17 +4,14 @@ package simulate
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/brink/brink/internal/memory"
 	"github.com/brink/brink/model"
 	"github.com/brink/brink/runner"
 )
-
-// maxKept limits the numbers held in all series together: 2 GB.
-const maxKept = 250_000_000
 
 // maxVectorReports is enough to show the detail of a run that ends early.
 const maxVectorReports = 2000
@@ -48,8 +45,8 @@ func Run(ctx context.Context, r *runner.Runner, setup model.Setup) (*Result, err
 	if err := d.Check(setup); err != nil {
 		return nil, err
 	}
-	if kept := setup.Seeds * setup.Steps * len(setup.Outputs); kept > maxKept {
-		return nil, fmt.Errorf("these runs would hold %d numbers, and the limit is %d; ask for fewer seeds, steps or outputs", kept, maxKept)
+	if err := memory.Check(setup.Seeds*(setup.Steps*len(setup.Outputs)+d.RecordSize(setup)), "these runs", "seeds, steps or outputs"); err != nil {
+		return nil, err
 	}
 	reqs := make([]model.Request, setup.Seeds)
 	for s := range reqs {

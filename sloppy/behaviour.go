@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/brink/brink/behaviour"
+	"github.com/brink/brink/internal/memory"
 	"github.com/brink/brink/model"
 	"github.com/brink/brink/runner"
 	"github.com/brink/brink/space"
@@ -109,14 +110,15 @@ func (s *survey) plan(budget int) ([]int, error) {
 		return nil, fmt.Errorf("a budget of %d runs is too small: %d seeds take %d; raise it, or vary fewer parameters", budget, least, s.cost(least))
 	}
 	axes, outputs := len(s.space.Axes), len(s.setup.Outputs)
-	fits := min(maxHeld/(axes*axes+100*axes*outputs), model.MaxSeeds)
-	if least > fits {
-		return nil, fmt.Errorf("%d seeds would not fit in memory with %d parameters and %d outputs; the limit is %d", least, axes, outputs, fits)
+	perSeed := axes*axes + 100*(axes+1)*(outputs+1)
+	if err := memory.Check(least*perSeed, "this Hessian", "seeds, outputs or parameters"); err != nil {
+		return nil, err
 	}
+	fits := min(memory.UsualNumbers/perSeed, model.MaxSeeds)
 	if s.setup.Seeds > 0 {
 		return []int{s.setup.Seeds}, nil
 	}
-	most := min(usualSeeds, fits)
+	most := max(min(usualSeeds, fits), least)
 	if budget > 0 {
 		for most = least; most < fits && s.cost(most+1) <= budget; {
 			most++

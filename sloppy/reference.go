@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/brink/brink/internal/memory"
 	"github.com/brink/brink/model"
 	"github.com/brink/brink/runner"
 )
@@ -20,9 +21,6 @@ const (
 	PaperSeeds      = 20
 	DefaultLogShift = 1e7
 )
-
-// maxHeld limits the numbers that one Hessian holds in memory: 4 GB.
-const maxHeld = 500_000_000
 
 // PathSettings adjust the path loss. The zero value is the paper's choice for one output.
 type PathSettings struct {
@@ -126,10 +124,7 @@ func (s PathSettings) check() error {
 
 func checkHeld(setup model.Setup, parameters int) error {
 	held := (setup.Seeds+parameters)*len(setup.Outputs)*setup.Steps + (TimeBlocks+2)*setup.Seeds*parameters*parameters
-	if held > maxHeld {
-		return fmt.Errorf("this Hessian would hold %d numbers, and the limit is %d; use fewer seeds, steps, outputs or parameters", held, maxHeld)
-	}
-	return nil
+	return memory.Check(held, "this Hessian", "seeds, steps, outputs or parameters")
 }
 
 func (ref *Reference) request(values []float64, replicate int) model.Request {

@@ -7,10 +7,13 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/brink/brink/internal/memory"
 )
 
 // Exit codes, which scripts rely on.
@@ -26,6 +29,8 @@ func run() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C then ends the process at once
+
+	debug.SetMemoryLimit(memory.Limit()) // or garbage could double the memory in use
 
 	err := rootCommand().ExecuteContext(ctx)
 	switch {

@@ -62,13 +62,12 @@ func (f *outputFlags) publish(cmd *cobra.Command, folder result.Folder, d model.
 	for _, table := range found.page.Data {
 		files = append(files, table.File())
 	}
-	saved, err := folder.Save(header, found.body, append(files, found.page.Files...))
+	paths, err := folder.Save(header, found.body, append(files, found.page.Files...))
 	if err != nil {
 		return err
 	}
 	if f.json {
-		_, err := cmd.OutOrStdout().Write(saved.JSON)
-		return err
+		return printFile(cmd.OutOrStdout(), paths[result.MainFile])
 	}
 	var text strings.Builder
 	for _, sentence := range found.page.Answer {
@@ -78,9 +77,19 @@ func (f *outputFlags) publish(cmd *cobra.Command, folder result.Folder, d model.
 		fmt.Fprintln(&text, "Note:", note)
 	}
 	for _, file := range found.page.Files {
-		fmt.Fprintln(&text, "Saved:", saved.Paths[file.Name])
+		fmt.Fprintln(&text, "Saved:", paths[file.Name])
 	}
-	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s\nReport: %s\n", &text, saved.Paths[reportFile])
+	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s\nReport: %s\n", &text, paths[reportFile])
+	return err
+}
+
+func printFile(out io.Writer, path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = io.Copy(out, file)
 	return err
 }
 

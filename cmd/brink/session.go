@@ -103,7 +103,10 @@ func (f *analysisFlags) withModel(cmd *cobra.Command, name string, use func(cont
 		return err
 	}
 	bar := showProgress(cmd.ErrOrStderr(), cmd.Name())
-	s.runner = runner.New(m, runner.Options{Jobs: jobs, Progress: bar.update, NoRules: f.noRules, Store: runs, RetryFailed: f.store.retryFailed})
+	crowded := func(fit int) {
+		cmd.PrintErrf("brink: runs this long fit in memory %d at a time, not %d; GOMEMLIMIT, as in GOMEMLIMIT=8GiB, allows more\n", fit, jobs)
+	}
+	s.runner = runner.New(m, runner.Options{Jobs: jobs, Progress: bar.update, Crowded: crowded, NoRules: f.noRules, Store: runs, RetryFailed: f.store.retryFailed})
 	defer closeStore(cmd, runs, s.runner)
 	defer bar.close()
 	return use(cmd.Context(), s)
