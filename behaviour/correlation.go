@@ -2,46 +2,12 @@ package behaviour
 
 import (
 	"math"
-	"math/bits"
 	"slices"
-	"sync"
 
-	"gonum.org/v1/gonum/dsp/fourier"
 	"gonum.org/v1/gonum/floats"
 )
 
-// transform is the working space for series that pad to one length.
-type transform struct {
-	fft      *fourier.FFT
-	padded   []float64
-	spectrum []complex128
-}
-
-// transforms are pooled by the logarithm of their length, since planning one
-// costs more than using it.
-var transforms [bits.UintSize]sync.Pool
-
-// autocorrelation gives lags 0 to a third of the length, of a series with mean 0
-// that is not constant. Longer lags rest on too few cycles to mean anything.
-func autocorrelation(z []float64) []float64 {
-	lags := len(z)/3 + 1
-	order := bits.Len(uint(len(z) + lags - 1)) // padding keeps those lags from wrapping round
-	w, _ := transforms[order].Get().(*transform)
-	if w == nil {
-		n := 1 << order
-		w = &transform{fourier.NewFFT(n), make([]float64, n), make([]complex128, n/2+1)}
-	}
-	defer transforms[order].Put(w)
-	clear(w.padded[copy(w.padded, z):])
-	for i, c := range w.fft.Coefficients(w.spectrum, w.padded) {
-		w.spectrum[i] = complex(real(c)*real(c)+imag(c)*imag(c), 0)
-	}
-	correlation := slices.Clone(w.fft.Sequence(w.padded, w.spectrum)[:lags])
-	floats.Scale(1/correlation[0], correlation)
-	return correlation
-}
-
-// readCorrelation fills in the memory and the rhythm.
+// readCorrelation fills in the memory and the rhythm from the autocorrelation.
 func (p *Profile) readCorrelation(c []float64) {
 	p.Memory = float64(len(c))
 	if lag := slices.IndexFunc(c, func(r float64) bool { return r < 1/math.E }); lag > 0 {

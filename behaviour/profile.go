@@ -4,21 +4,17 @@ package behaviour
 
 import (
 	"math"
-
-	"gonum.org/v1/gonum/stat"
+	"sync"
 
 	"github.com/brink/brink/internal/stats"
 	"github.com/brink/brink/model"
 )
 
-// QuantileLevels are the probabilities of Profile.Quantiles.
-var QuantileLevels = [...]float64{0.05, 0.25, 0.5, 0.75, 0.95}
-
 // Profile is the behaviour of one series. Times are in steps.
 type Profile struct {
 	Steps     int
 	Mean, SD  float64
-	Quantiles [len(QuantileLevels)]float64
+	Low, High float64 // the 5% and 95% quantiles
 	// Fifths are the means of the lowest fifth of the values, the next fifth and
 	// so on. Unlike quantiles, they change smoothly when the values are whole
 	// numbers or fall in separate clusters.
@@ -34,50 +30,55 @@ type Profile struct {
 	// Bimodality is 1 for a series with two values, 2/3 for a sine, 5/9 for a
 	// uniform and 1/3 for a normal distribution (Sarle's coefficient).
 	Bimodality float64
-	Skewness   float64
 }
+
+var transforms = sync.Pool{New: func() any { return new(transform) }}
 
 // Of describes a series of at least one finite value.
 func Of(y []float64) Profile {
-	p := Profile{Steps: len(y), Mean: stat.Mean(y, nil)}
-	sorted := stats.Sorted(y)
-	for i, level := range QuantileLevels {
-		at, share := math.Modf(level * float64(len(y)-1))
-		below := sorted[int(at)]
-		p.Quantiles[i] = below + share*(sorted[min(int(at)+1, len(y)-1)]-below)
-	}
-	p.readFifths(sorted)
-	width := sorted[len(y)-1] - sorted[0]
-	if width <= 1e-13*math.Abs(p.Mean) { // constant but for rounding
+	n := float64(len(y))
+	sum, lo, hi := extent(y)
+	p := Profile{Steps: len(y), Mean: sum / n, Low: lo, High: hi, Fifths: [5]float64{lo, lo, lo, lo, lo}}
+	if lo == hi {
+		p.Mean = lo
 		return p
 	}
-	// Deviations are taken in units of the width, so that fourth powers cannot overflow.
-	deviations := sorted
-	var m2, m3, m4, slope float64
-	n := float64(len(y))
-	for t, v := range y {
-		z := (v - p.Mean) / width
-		deviations[t] = z
-		m2, m3, m4 = m2+z*z, m3+z*z*z, m4+z*z*z*z
-		slope += z * (float64(t) - (n-1)/2)
+	p.readRanks(y, lo, hi)
+	width := hi - lo
+	if width <= 1e-13*math.Abs(p.Mean) || width < 1e-307 { // constant but for rounding
+		return p
 	}
+	t := transforms.Get().(*transform)
+	defer transforms.Put(t)
+	lags := len(y)/3 + 1 // longer ones rest on too few cycles to mean anything
+	z := t.padded(len(y), lags)
+	// Deviations are taken in units of the width, so that fourth powers cannot overflow.
+	m2, m3, m4, slope := deviations(z, y, p.Mean, 1/width)
 	m2, m3, m4 = m2/n, m3/n, m4/n
 	p.SD = width * math.Sqrt(m2)
 	p.Trend = width * slope * 12 / (n * (n + 1))
-	p.Skewness = m3 / (m2 * math.Sqrt(m2))
-	p.Bimodality = (p.Skewness*p.Skewness + 1) * m2 * m2 / m4
-	p.readCorrelation(autocorrelation(deviations))
+	p.Bimodality = (m3*m3/m2 + m2*m2) / m4
+	p.readCorrelation(autocorrelation(z, lags, t.moduli))
 	return p
 }
 
-// readFifths shares a value that straddles two fifths between them.
-func (p *Profile) readFifths(sorted []float64) {
-	size := float64(len(sorted)) / float64(len(p.Fifths))
+// readRanks fills in the quantiles and the fifths of y, which runs from lo to hi.
+func (p *Profile) readRanks(y []float64, lo, hi float64) {
+	const tail = 0.05
+	n := float64(len(y))
+	low, lowShare := math.Modf(tail * (n - 1))
+	high, highShare := math.Modf((1 - tail) * (n - 1))
+	last := func(fifth float64) float64 { return math.Ceil(fifth*n/5) - 1 }
+	at := [...]float64{low, low + 1, last(1), last(2), last(3), last(4), high, high + 1}
+	stats.Ranked(y, lo, hi, at[:])
+	p.Low, p.High = at[0]+lowShare*(at[1]-at[0]), at[6]+highShare*(at[7]-at[6])
+
+	// Held between the ends of a fifth, the values below it add nothing to its floor,
+	// and those above it add its whole height. One that straddles two is thus shared.
+	ends := [...]float64{lo, at[2], at[3], at[4], at[5], hi}
 	for i := range p.Fifths {
-		from, to := float64(i)*size, float64(i+1)*size
-		for t := int(from); t < len(sorted) && float64(t) < to; t++ {
-			p.Fifths[i] += sorted[t] * (min(float64(t+1), to) - max(float64(t), from)) / size
-		}
+		floor, height := ends[i], ends[i+1]-ends[i]
+		p.Fifths[i] = floor + min(max(5*excess(y, floor, height)/n-float64(4-i)*height, 0), height)
 	}
 }
 

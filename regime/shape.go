@@ -60,7 +60,7 @@ func scaleOf(all []Observation, output int) scale {
 	lo, hi := math.Inf(1), math.Inf(-1)
 	for _, o := range all {
 		if p := o.Profiles[output]; size(p) <= s.ceiling {
-			lo, hi = min(lo, p.Quantiles[0], p.Mean-p.SD), max(hi, p.Quantiles[len(p.Quantiles)-1], p.Mean+p.SD)
+			lo, hi = min(lo, p.Low, p.Mean-p.SD), max(hi, p.High, p.Mean+p.SD)
 		}
 	}
 	s.width = hi - lo

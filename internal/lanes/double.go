@@ -13,6 +13,9 @@ func (x Float64s) Store(s []float64) { s[0] = x.v }
 func (x Float64s) MulAdd(y, z Float64s) Float64s { return Float64s{x.v*y.v + z.v} }
 
 func (x Float64s) Add(y Float64s) Float64s { return Float64s{x.v + y.v} }
+func (x Float64s) Sub(y Float64s) Float64s { return Float64s{x.v - y.v} }
+func (x Float64s) Min(y Float64s) Float64s { return Float64s{min(x.v, y.v)} }
+func (x Float64s) Max(y Float64s) Float64s { return Float64s{max(x.v, y.v)} }
 
 // Mul rounds its product, which the conversion keeps from fusing with a later Add.
 func (x Float64s) Mul(y Float64s) Float64s { return Float64s{float64(x.v * y.v)} }

@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-func TestSortedAgreesWithSort(t *testing.T) {
+func TestRankedAgreesWithSort(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	odd := []float64{0, 1, math.NaN(), math.Inf(1), math.Inf(-1)}
 	for name, draw := range map[string]func() float64{
@@ -20,14 +20,19 @@ func TestSortedAgreesWithSort(t *testing.T) {
 		"narrowest":  func() float64 { return math.SmallestNonzeroFloat64 * float64(rng.IntN(9)) },
 		"not finite": func() float64 { return odd[rng.IntN(len(odd))] },
 	} {
-		for _, n := range []int{0, 1, fewValues, fewValues + 1, 100, 3000} {
+		for _, n := range []int{1, fewValues, fewValues + 1, 100, 3000} {
 			values := make([]float64, n)
 			for i := range values {
 				values[i] = draw()
 			}
 			before := slices.Clone(values)
-			if got := Sorted(values); slices.CompareFunc(got, slices.Sorted(slices.Values(before)), cmp.Compare) != 0 {
-				t.Errorf("%d %s values are not sorted", n, name)
+			var got, want []float64
+			for _, rank := range []int{n - 1, 0, n / 2, n / 2, (n - 1) / 2, rng.IntN(n), 0} {
+				got, want = append(got, float64(rank)), append(want, Sorted(values)[rank])
+			}
+			lo, hi := bounds(values)
+			if Ranked(values, lo, hi, got); slices.CompareFunc(got, want, cmp.Compare) != 0 {
+				t.Errorf("%d %s values: got %v, want %v", n, name, got, want)
 			}
 			if slices.Compare(values, before) != 0 {
 				t.Errorf("%d %s values were changed", n, name)
