@@ -47,9 +47,10 @@ type firmTable struct {
 }
 
 // newFirmTable makes room for n firms, and fills the last group with absent ones.
+// One more group follows, unused, for a kernel's pointer to end on.
 func newFirmTable(n int) firmTable {
 	groups := (n + groupSize - 1) / groupSize
-	t := firmTable{cells: make([]float32, groups*groupSize*int(quantities)), groups: groups, width: max(lanes.Bits()/32, 1)}
+	t := firmTable{cells: make([]float32, (groups+1)*groupSize*int(quantities)), groups: groups, width: max(lanes.Bits()/32, 1)}
 	for i := n; i < groups*groupSize; i++ {
 		t.at(i).open(gone, gone, 0, 0)
 	}

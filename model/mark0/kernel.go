@@ -10,8 +10,8 @@ import (
 
 // No loop here has a branch that depends on a firm. Three habits of the compiler
 // shape them. They call no helper, because a call spills every vector register.
-// They advance by reslicing, because an index costs two instructions at each
-// field. And their lines are long, because inlining leaves a no-op for each
+// They advance a pointer, because an index or a slice costs several instructions
+// more. And their lines are long, because inlining leaves a no-op for each
 // operation on a line that has no load or store of its own.
 
 // block is a vector of firms. Its fields are in the order of [quantity].
@@ -20,7 +20,7 @@ type block struct {
 	weight                                        simd.Float32s // appeal to workers, then to buyers
 }
 
-// note is what one stage of the decisions tells the next about a block.
+// note is what the first stage of the decisions tells the second about a block.
 type note struct {
 	gap                 simd.Float32s // demand less production; a firm grows if it is positive
 	urge                simd.Float32s // 1 + z for a firm that grows, else 1 − z
@@ -45,7 +45,7 @@ type vectors struct {
 	salt, stride, mix1, mix2, low16       simd.Uint32s
 
 	totals totals
-	notes  [rowGroups]note
+	notes  [rowGroups + 1]note // the last is for [next] to end on
 }
 
 // totals is [decisionLanes] while it is being added up.
@@ -69,6 +69,9 @@ func newKernels() kernels {
 
 func all(x float32) simd.Float32s { return simd.BroadcastFloat32s(x) }
 
+// next is the element after p in its array, which must have one.
+func next[T any](p *T) *T { return (*T)(unsafe.Add(unsafe.Pointer(p), unsafe.Sizeof(*p))) }
+
 // part is the blocks that hold the given lane of a chunk's groups.
 func part(c chunk, lane int) []block {
 	cells := c.table.cells[lane*c.table.groups*int(quantities):]
@@ -79,8 +82,7 @@ func (v *vectors) weigh(c chunk, byWage bool, best, rate float32, total *column)
 	v.best, v.rate = all(best), all(rate)
 	for lane := 0; lane < groupSize; lane += v.zero.Len() {
 		var weights simd.Float32s
-		for rest := part(c, lane); len(rest) > 0; rest = rest[1:] {
-			b := &rest[0]
+		for b, left := &part(c, lane)[0], c.end-c.first; left > 0; b, left = next(b), left-1 {
 			offer := &b.price
 			if byWage {
 				offer = &b.wage
@@ -96,9 +98,8 @@ func (v *vectors) weigh(c chunk, byWage bool, best, rate float32, total *column)
 	}
 }
 
-// decide takes a row of blocks through three stages while it is in the nearest
-// cache. In one loop, the chain of dependent operations would be too long for the
-// processor to overlap several blocks.
+// decide takes a row of blocks through two stages while it is in the nearest
+// cache. One loop would need more than the 16 registers of AVX2.
 func (v *vectors) decide(c chunk, in *conditions, out *decisionLanes) {
 	v.spread(in)
 	for lane := 0; lane < groupSize; lane += v.zero.Len() {
@@ -108,9 +109,8 @@ func (v *vectors) decide(c chunk, in *conditions, out *decisionLanes) {
 		blocks := part(c, lane)
 		for i := 0; i < len(blocks); i += rowGroups {
 			row, counter := blocks[i:min(i+rowGroups, len(blocks))], in.counter+uint32((c.first+i)*groupSize)*firmStride
-			v.audit(row)
-			v.staff(row, simd.LoadUint32s(laneCounters[lane:]).Add(simd.BroadcastUint32s(counter))).Store(out.restarts[i/rowGroups][lane:])
-			v.reprice(row)
+			v.staff(row, simd.LoadUint32s(laneCounters[lane:]).Add(simd.BroadcastUint32s(counter)))
+			v.reprice(row).Store(out.restarts[i/rowGroups][lane:])
 		}
 		t.production.Store(out.production[lane:])
 		t.value.Store(out.value[lane:])
@@ -136,52 +136,40 @@ func (v *vectors) spread(c *conditions) {
 	v.salt = simd.BroadcastUint32s(c.salt)
 }
 
-// audit finds the firms that fail, and how their cash or debt urges on the others.
-// A firm that is already gone fails again, at no cost.
-func (v *vectors) audit(row []block) {
+// staff finds the firms that fail, and lets the others hire and fire as their cash
+// or debt urges. A firm that is already gone fails again, at no cost.
+func (v *vectors) staff(row []block, counter simd.Uint32s) {
 	t := &v.totals
-	loans, defaults, living := t.loans, t.defaults, t.living
-	for notes := v.notes[:]; len(row) > 0 && len(notes) > 0; row, notes = row[1:], notes[1:] {
-		b, n := &row[0], &notes[0]
+	loans, defaults, production, living := t.loans, t.defaults, t.production, t.living
+	for b, n, left := &row[0], &v.notes[0], len(row); left > 0; b, n, left = next(b), next(n), left-1 {
+		// A firm's random numbers are a hash of its counter.
+		hash := counter.Xor(v.salt).Mul(v.mix1)
+		hash, counter = hash.Xor(hash.ShiftAllRight(15)).Mul(v.mix2), counter.Add(v.stride)
+		n.priceDraw, n.wageDraw = hash.ShiftAllRight(8).BitsToInt32().ConvertToFloat32(), hash.And(v.low16).BitsToInt32().ConvertToFloat32()
+
 		w, pay, gap := b.wage, b.wage.Mul(b.production), b.demand.Sub(b.production)
 		alive, credit, owed := b.cash.Greater(pay.Mul(v.debtLimit)), b.cash.Max(v.zero).Mul(v.unitLessLevy), b.cash.Min(v.zero).Mul(v.unit)
-		debt := owed.Masked(alive)
+		debt, grows := owed.Masked(alive), gap.Greater(v.zero)
 		cash := credit.Add(debt)
-		n.urge, n.gap, n.interest = v.boldness.IfElse(gap.Greater(v.zero), v.caution).Div(pay).Masked(pay.Greater(v.negligible)).MulAdd(cash, v.one), gap, credit.MulAdd(v.depositRate, debt.Mul(v.loanRate))
-		b.wage, b.cash = w.IfElse(alive, v.gone), cash
-		loans, defaults, living = loans.Sub(debt), defaults.Add(debt.Sub(owed)), living.Add(v.one).IfElse(alive, living)
-	}
-	t.loans, t.defaults, t.living = loans, defaults, living
-}
+		urge := v.boldness.IfElse(grows, v.caution).Div(pay).Masked(pay.Greater(v.negligible)).MulAdd(cash, v.one)
+		n.gap, n.urge, n.interest = gap, urge, credit.MulAdd(v.depositRate, debt.Mul(v.loanRate))
+		b.wage, b.cash, loans, defaults = w.IfElse(alive, v.gone), cash, loans.Sub(debt), defaults.Add(debt.Sub(owed))
 
-// staff hires and fires, and draws each firm's random numbers by hashing its
-// counter. It returns the marks of the failed firms that drew a restart.
-func (v *vectors) staff(row []block, counter simd.Uint32s) (restarts simd.Uint32s) {
-	production, bit := v.totals.production, simd.BroadcastUint32s(1)
-	for notes := v.notes[:]; len(row) > 0 && len(notes) > 0; row, notes = row[1:], notes[1:] {
-		b, n := &row[0], &notes[0]
-		alive, change := b.wage.GreaterEqual(v.zero), v.hire.IfElse(n.gap.Greater(v.zero), v.fire).Mul(n.urge).Max(v.zero).Min(v.one).Mul(n.gap)
 		// The labour on offer never binds a firm that shrinks.
-		y := change.Min(b.weight.Mul(v.labour)).Add(b.production).Masked(alive)
-		b.production, production = y, production.Add(y)
-
-		hash := counter.Xor(v.salt).Mul(v.mix1)
-		hash = hash.Xor(hash.ShiftAllRight(15)).Mul(v.mix2)
-		draw := hash.ShiftAllRight(8).BitsToInt32().ConvertToFloat32()
-		n.priceDraw, n.wageDraw = draw, hash.And(v.low16).BitsToInt32().ConvertToFloat32()
-		restarts, bit, counter = restarts.IfElse(alive, restarts.Or(bit).IfElse(v.restart.Greater(draw), restarts)), bit.Add(bit), counter.Add(v.stride)
+		y := v.hire.IfElse(grows, v.fire).Mul(urge).Max(v.zero).Min(v.one).Mul(gap).Min(b.weight.Mul(v.labour)).Add(b.production).Masked(alive)
+		b.production, production, living = y, production.Add(y), living.Add(v.one.Masked(alive))
 	}
-	v.totals.production = production
-	return restarts
+	t.loans, t.defaults, t.production, t.living = loans, defaults, production, living
 }
 
-// reprice sets prices and wages.
-func (v *vectors) reprice(row []block) {
-	t := &v.totals
+// reprice sets prices and wages. It returns the marks of the failed firms that
+// drew a restart.
+func (v *vectors) reprice(row []block) (restarts simd.Uint32s) {
+	t, bit := &v.totals, simd.BroadcastUint32s(1)
 	value, payroll, lowPrice, highPrice, highWage := t.value, t.payroll, t.lowPrice, t.highPrice, t.highWage
-	for notes := v.notes[:]; len(row) > 0 && len(notes) > 0; row, notes = row[1:], notes[1:] {
-		b, n := &row[0], &notes[0]
+	for b, n, left := &row[0], &v.notes[0], len(row); left > 0; b, n, left = next(b), next(n), left-1 {
 		y, alive, grows := b.production, b.wage.GreaterEqual(v.zero), n.gap.Greater(v.zero)
+		restarts, bit = restarts.IfElse(alive, restarts.Or(bit).IfElse(v.restart.Greater(n.priceDraw), restarts)), bit.Add(bit)
 
 		// A price goes up if the firm grows and is cheap, down if it shrinks and is dear.
 		step := v.markUp.IfElse(grows, v.markDown)
@@ -191,7 +179,7 @@ func (v *vectors) reprice(row []block) {
 		// down if it shrinks at a loss.
 		step = v.raise.IfElse(grows, v.cut)
 		moves := b.profit.Mul(step).Greater(v.zero)
-		w := b.wage.Mul(step).Mul(n.wageDraw).Masked(moves).MulAdd(n.urge, b.wage)
+		w := b.wage.Mul(step).Masked(moves).Mul(n.wageDraw).MulAdd(n.urge, b.wage)
 		w = w.Min(n.interest.Div(y.Max(v.negligible)).Add(p)).IfElse(moves.And(grows), w).Max(v.zero)
 
 		p, w = p.Mul(v.priceDrift).IfElse(alive, v.gone), w.Mul(v.wageDrift).IfElse(alive, v.gone)
@@ -199,6 +187,7 @@ func (v *vectors) reprice(row []block) {
 		b.wage, highWage, payroll = w, highWage.Max(w), w.MulAdd(y, payroll)
 	}
 	t.value, t.payroll, t.lowPrice, t.highPrice, t.highWage = value, payroll, lowPrice, highPrice, highWage
+	return restarts
 }
 
 func (v *vectors) settle(c chunk, in *market, out *accountLanes) {
@@ -206,8 +195,7 @@ func (v *vectors) settle(c chunk, in *market, out *accountLanes) {
 	v.loanRate, v.depositRate = all(in.loanRate), all(in.depositRate)
 	for lane := 0; lane < groupSize; lane += v.zero.Len() {
 		var income, credit, demand simd.Float32s
-		for rest := part(c, lane); len(rest) > 0; rest = rest[1:] {
-			b := &rest[0]
+		for b, left := &part(c, lane)[0], c.end-c.first; left > 0; b, left = next(b), left-1 {
 			offered := b.weight.Mul(v.budget)
 			d, margin := offered.Div(b.price), b.price.Mul(b.production).Min(offered).Sub(b.wage.Mul(b.production))
 			profit := v.depositRate.IfElse(b.cash.Greater(v.zero), v.loanRate).MulAdd(b.cash, margin)
@@ -216,7 +204,7 @@ func (v *vectors) settle(c chunk, in *market, out *accountLanes) {
 			cash = cash.Sub(dividend)
 
 			// A firm that is gone is offered nothing, and keeps its last demand.
-			b.demand, demand = b.demand.Masked(b.price.Less(v.zero)).Add(d), demand.Add(d)
+			b.demand, demand = b.demand.IfElse(b.price.Less(v.zero), d), demand.Add(d)
 			b.profit, income = profit, income.Add(dividend.Sub(margin))
 			b.cash, credit = cash, credit.Add(cash.Max(v.zero))
 		}
