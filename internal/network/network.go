@@ -6,8 +6,11 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/brink/brink/internal/dense"
 )
 
 // Layer is a list of neurons, each its weights followed by its bias.
@@ -33,6 +36,29 @@ func (h Hidden) Features(dst, x []float64) []float64 {
 		}
 	}
 	return dst
+}
+
+// FeatureColumns is Features for a batch of points. It takes a column of work for each
+// neuron of every layer, and returns those of the last.
+func (h Hidden) FeatureColumns(work []*dense.Column, x ...*dense.Column) (last []*dense.Column) {
+	for _, layer := range h {
+		x = append(slices.Clip(x), dense.Ones)
+		last, work = work[:len(layer)], work[len(layer):]
+		for j, neuron := range layer {
+			last[j].Mix(neuron, x...)
+			last[j].Tanh()
+		}
+		x = last
+	}
+	return last
+}
+
+// Neurons counts those of every layer.
+func (h Hidden) Neurons() (n int) {
+	for _, layer := range h {
+		n += len(layer)
+	}
+	return n
 }
 
 // Width is the number of features.

@@ -14,58 +14,64 @@ import (
 	"github.com/brink/brink/internal/dense"
 )
 
-// batch is how many rows wait to be summed by one matrix product.
-const batch = 48
-
-// Sums hold XᵀWX, XᵀWY and YᵀWY. They are not safe for concurrent use until
-// [Sums.Flush] has followed the last [Sums.Add].
+// Sums hold XᵀWX, XᵀWY and YᵀWY. They are not safe for concurrent use.
 type Sums struct {
-	inputs         int
-	gram           dense.Matrix[float64] // of the rows (x, y)
-	rows, weighted dense.Matrix[float64]
-	waiting        int
+	inputs int
+	gram   dense.Matrix[float64] // of the rows (x, y), in its upper triangle
+	// Single rows wait in these columns, the last for their weights, to be summed together.
+	queue   []*dense.Column
+	waiting int
 }
 
 // New returns empty sums for the given numbers of inputs and targets.
 func New(inputs, targets int) *Sums {
-	return &Sums{inputs: inputs, gram: dense.New[float64](inputs+targets, inputs+targets)}
+	n := inputs + targets
+	return &Sums{inputs: inputs, gram: dense.Matrix[float64]{Rows: n, Cols: n, Down: n, Across: 1, Data: make([]float64, n*n)}}
+}
+
+// AddColumns takes in a batch of rows: the inputs' columns and then the targets'.
+// Even rows of no weight must be finite.
+func (s *Sums) AddColumns(columns []*dense.Column, weight *dense.Column) {
+	dense.AddDots(s.gram, columns[:s.gram.Cols], weight)
 }
 
 // Add takes in one row.
 func (s *Sums) Add(x, y []float64, weight float64) {
-	if s.rows.Data == nil {
-		s.rows, s.weighted = dense.New[float64](batch, s.gram.Cols), dense.New[float64](batch, s.gram.Cols)
+	if s.queue == nil {
+		s.queue = dense.Columns(s.gram.Cols + 1)
 	}
-	row, weighted := s.rows.Row(s.waiting), s.weighted.Row(s.waiting)
-	copy(row, x[:s.inputs])
-	copy(row[s.inputs:], y)
-	for j, v := range row {
-		weighted[j] = weight * v
+	for j, v := range x[:s.inputs] {
+		s.queue[j][s.waiting] = v
 	}
-	if s.waiting++; s.waiting == batch {
-		s.Flush()
+	for j, v := range y {
+		s.queue[s.inputs+j][s.waiting] = v
+	}
+	s.queue[s.gram.Cols][s.waiting] = weight
+	if s.waiting++; s.waiting == dense.Height {
+		s.flush()
 	}
 }
 
-// Flush sums the rows that are waiting.
-func (s *Sums) Flush() {
+func (s *Sums) flush() {
 	if s.waiting > 0 {
-		dense.MulAdd(s.gram, s.rows.Part(0, 0, s.waiting, s.gram.Cols).T(), s.weighted.Part(0, 0, s.waiting, s.gram.Cols))
+		weight := s.queue[s.gram.Cols]
+		clear(weight[s.waiting:])
+		s.AddColumns(s.queue, weight)
 		s.waiting = 0
 	}
 }
 
 // At is the weighted sum of the products of two columns, the targets' after the inputs'.
 func (s *Sums) At(i, j int) float64 {
-	s.Flush()
-	return s.gram.At(i, j)
+	s.flush()
+	return s.gram.At(min(i, j), max(i, j))
 }
 
 // Combine adds up groups, each counted the given number of times.
 func Combine(groups []*Sums, count func(group int) float64) *Sums {
 	total := New(groups[0].inputs, groups[0].gram.Cols-groups[0].inputs)
 	for g, s := range groups {
-		s.Flush()
+		s.flush()
 		floats.AddScaled(total.gram.Data, count(g), s.gram.Data)
 	}
 	return total
@@ -90,8 +96,8 @@ func (s *Sums) SolveWith(used []int, ridge float64) [][]float64 {
 	a := blas64.Symmetric{Uplo: blas.Upper, N: n, Stride: n, Data: make([]float64, n*n)}
 	b := blas64.General{Rows: n, Cols: targets, Stride: targets, Data: make([]float64, n*targets)}
 	for i, row := range used {
-		for j, column := range used {
-			a.Data[i*n+j] = s.At(row, column)
+		for j, column := range used[i:] {
+			a.Data[i*n+i+j] = s.At(row, column)
 		}
 		a.Data[i*n+i] = a.Data[i*n+i]*(1+ridge) + 1e-300 // an input that is always zero gets weight zero
 		copy(b.Data[i*targets:], s.gram.Row(row)[s.inputs:])
@@ -116,7 +122,8 @@ func (s *Sums) Residual(target int, weights []float64) float64 {
 	y := s.inputs + target
 	sum := s.At(y, y)
 	for i, w := range weights {
-		sum += w * (floats.Dot(s.gram.Row(i)[:s.inputs], weights) - 2*s.gram.At(i, y))
+		row := s.gram.Row(i)
+		sum += w * (w*row[i] + 2*floats.Dot(row[i+1:s.inputs], weights[i+1:]) - 2*row[y])
 	}
 	return sum
 }
