@@ -187,7 +187,7 @@ func (s *search) describe(ctx context.Context, beyond float64) (*Result, error) 
 		return nil, err
 	}
 	for _, p := range s.samples {
-		res.Points = append(res.Points, Point{s.line.Reading(p.distance), p.start, p.Record})
+		res.Points = append(res.Points, Point{s.line.Reading(p.distance), p.start, p.Record()})
 	}
 	return res, nil
 }
@@ -206,7 +206,7 @@ func (s *search) request(l Line, distance float64) model.Request {
 
 func (s *search) observe(req model.Request, run model.Run, distance float64, start Start) sample {
 	o := regime.Observe(s.model, s.setup, req, run)
-	o.Regime = s.Regimes.Name(o)
+	o.Regime = s.Regimes.Name(&o)
 	if c := s.cliff; c != nil && o.Profiles != nil && slices.Contains(s.Home, o.Regime) && c.beyond(o.Profiles[c.output].Mean) {
 		o.Regime = s.Home[0] + "′"
 	}

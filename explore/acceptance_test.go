@@ -9,6 +9,7 @@ import (
 	"github.com/brink/brink/explore"
 	"github.com/brink/brink/model"
 	"github.com/brink/brink/model/mark0"
+	"github.com/brink/brink/regime"
 	"github.com/brink/brink/runner"
 	"github.com/brink/brink/space"
 )
@@ -82,9 +83,9 @@ func TestAcceptanceGroupsSeparateThePhases(t *testing.T) {
 }
 
 // purity gives, for each phase, the share of its runs in groups where it is the main phase.
-func purity(phases []model.Rule, runs []model.Record) (groups int, shares map[string]float64) {
+func purity(phases []model.Rule, runs []regime.Observation) (groups int, shares map[string]float64) {
 	counts, totals := map[string]map[string]float64{}, map[string]float64{}
-	for _, run := range runs {
+	for run := range regime.Records(runs) {
 		for _, phase := range phases {
 			if run.Outcome == model.OK && phase.Matches(run) {
 				if counts[run.Regime] == nil {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/brink/brink/internal/ridge"
 	"github.com/brink/brink/internal/stats"
-	"github.com/brink/brink/regime"
 	"github.com/brink/brink/sloppy"
 	"github.com/brink/brink/space"
 )
@@ -29,8 +28,8 @@ type Driver struct {
 }
 
 // explain regresses the regimes and the behaviour of the search's runs on the parameters.
-func (res *Result) explain(observations []regime.Observation) {
-	n, p := len(observations), len(res.Axes)
+func (res *Result) explain() {
+	n, p := res.SearchRuns, len(res.Axes)
 	if p == 0 || n < p+2*fewestForDrivers {
 		return
 	}
@@ -55,7 +54,7 @@ func (res *Result) explain(observations []regime.Observation) {
 		slices.SortStableFunc(r.Drivers, func(a, b Driver) int { return cmp.Compare(math.Abs(b.Slope)/b.Error, math.Abs(a.Slope)/a.Error) })
 	}
 
-	places, columns := traits(observations)
+	places, columns := traits(res.Runs[:n])
 	rows := make([][]float64, len(places))
 	for j, i := range places {
 		rows[j] = res.Coordinates[i]

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/brink/brink/behaviour"
 	"github.com/brink/brink/internal/suggest"
 	"github.com/brink/brink/model"
 	"github.com/brink/brink/regime"
@@ -58,8 +59,8 @@ type Result struct {
 	Walks []Trail          `json:"walks,omitempty"`
 	// SearchRuns is how many of Runs were the search. Those after them measured
 	// the distance to each regime.
-	SearchRuns int            `json:"search_runs"`
-	Runs       []model.Record `json:"runs"` // in the order asked for
+	SearchRuns int                  `json:"search_runs"`
+	Runs       []regime.Observation `json:"runs"` // in the order asked for
 
 	Set         *regime.Set `json:"-"` // which places further runs in these regimes
 	Setup       model.Setup `json:"-"` // with defaults filled in
@@ -74,7 +75,7 @@ type Regime struct {
 	Drivers []Driver `json:"drivers"`
 	Nearest *Nearest `json:"nearest,omitempty"`
 
-	Series [][]float64 `json:"-"` // of the example run, by output
+	Sketches []behaviour.Sketch `json:"-"` // of the example run's first few outputs
 }
 
 // Run searches for the regimes about setup.Values. With several seeds, each point
@@ -91,6 +92,9 @@ func Run(ctx context.Context, r *runner.Runner, setup model.Setup, settings Sett
 		return nil, err
 	}
 	s, err := newSearch(r, setup, settings)
+	if err == nil && settings.Method != Walk { // which works out its own cost
+		err = s.reserve(settings.Budget)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +109,7 @@ func Run(ctx context.Context, r *runner.Runner, setup model.Setup, settings Sett
 	if err != nil {
 		return nil, err
 	}
-	return s.result(ctx)
+	return s.result(), nil
 }
 
 func (s Settings) check(setup model.Setup) error {

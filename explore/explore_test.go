@@ -2,11 +2,15 @@ package explore_test
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"reflect"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -166,10 +170,7 @@ func TestSweepGivesTheSameAccountAsTheSearchThatMadeIt(t *testing.T) {
 	made := mustRun(t, cliff, 0, 0, explore.Settings{Method: explore.Sobol, Budget: 128})
 	sweep := &table.Sweep{Parameters: cliff.ParameterNames(), Outputs: []string{"y"}}
 	for _, rec := range made.Runs {
-		req := model.Request{Seed: rec.Seed, Steps: cliff.Steps, Outputs: sweep.Outputs}
-		for _, name := range sweep.Parameters {
-			req.Values = append(req.Values, rec.Parameters[name])
-		}
+		req := model.Request{Values: rec.Values, Seed: rec.Seed, Steps: cliff.Steps, Outputs: sweep.Outputs}
 		run, _ := cliff.Run(context.Background(), req)
 		sweep.Runs = append(sweep.Runs, table.Run{Values: req.Values, Series: run.Series})
 	}
@@ -198,5 +199,64 @@ func TestARegimeMetInTheLastRunsIsReported(t *testing.T) {
 	}
 	if res := mustRun(t, late, 0, 1, explore.Settings{Budget: 100}); len(res.Regimes) != 2 || res.SearchRuns != 100 {
 		t.Errorf("%d runs of search found %+v", res.SearchRuns, res.Regimes)
+	}
+}
+
+// counted is a model that counts its runs.
+type counted struct {
+	model.Model
+	runs atomic.Int64
+}
+
+func (m *counted) Run(ctx context.Context, req model.Request) (model.Run, error) {
+	m.runs.Add(1)
+	return m.Model.Run(ctx, req)
+}
+
+func TestEveryExampleHasItsSeriesWithinTheBudget(t *testing.T) {
+	late, runs := cliff, 0
+	late.Start = func(p []float64, rng *rand.Rand) func([]float64) {
+		if runs++; runs == 2900 {
+			return func(out []float64) { out[0] = 4.5 + 0.01*rng.NormFloat64() } // between the two levels
+		}
+		return cliff.Start(p, rng)
+	}
+	m := &counted{Model: late}
+	res := mustRun(t, m, 0, 1, explore.Settings{Method: explore.Sobol, Budget: 3000})
+	if len(res.Regimes) != 4 || m.runs.Load() != 3000 {
+		t.Errorf("%d runs found %d regimes", m.runs.Load(), len(res.Regimes))
+	}
+	for _, r := range res.Regimes {
+		example := res.Runs[r.Example]
+		if len(r.Sketches) != 1 || example.Regime != r.Name || example.Mean != nil && math.Abs(r.Sketches[0].Values[0]-example.Mean[0]) > 0.1 {
+			t.Errorf("%s has the wrong example or sketch: %+v", r.Name, example)
+		}
+	}
+}
+
+func TestWhatCannotFitIsRefusedBeforeAnyRun(t *testing.T) {
+	wide := cliff
+	for k := range 300 {
+		wide.Outputs = append(slices.Clip(wide.Outputs), model.Output{Name: fmt.Sprint("y", k)})
+	}
+	for _, method := range []explore.Method{explore.Guided, explore.Sobol, explore.Walk} {
+		m := &counted{Model: wide}
+		settings := explore.Settings{Method: method, Budget: 100_000, Walk: explore.WalkSettings{Starts: 1000}}
+		_, err := explore.Run(t.Context(), runner.New(m, runner.Options{}), wide.Setup(), settings)
+		if err == nil || !strings.Contains(err.Error(), "use fewer runs") || m.runs.Load() > 0 {
+			t.Errorf("%s: %d runs, then %v", method, m.runs.Load(), err)
+		}
+	}
+}
+
+func TestRunsAreWrittenAsRecords(t *testing.T) {
+	res := mustRun(t, cliff, 0, 0, explore.Settings{Budget: 30})
+	text, err := json.Marshal(res)
+	var read struct{ Runs []model.Record }
+	if err := errors.Join(err, json.Unmarshal(text, &read)); err != nil {
+		t.Fatal(err)
+	}
+	if first := read.Runs[0]; len(read.Runs) != 30 || first.Parameters["idle"] != 1 || first.Mean["y"] != res.Runs[0].Mean[0] || first.Regime != res.Home {
+		t.Errorf("%+v", first)
 	}
 }

@@ -7,7 +7,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/brink/brink/internal/fading"
 	"github.com/brink/brink/internal/sobol"
+	"github.com/brink/brink/regime"
 )
 
 // move is a way to choose the next point.
@@ -38,17 +40,25 @@ const (
 
 // guide proposes points in the cube from −1 to 1.
 type guide struct {
-	*lessons   // nil until there are runs to learn from
-	rng        *rand.Rand
-	sobol      *sobol.Sequence
-	dimensions int
-	proposed   int
-	varied     map[int]int // by run: the points proposed about it
-	bridged    int         // cliffs taken since the last lessons
+	*lessons       // nil until there are runs to learn from
+	rng            *rand.Rand
+	sobol          *sobol.Sequence
+	dimensions     int
+	proposed       int
+	varied         map[int]int // by run: the points proposed about it
+	novel, lasting parents
+	bridged        int // cliffs taken since the last lessons
 }
 
 func newGuide(dimensions int, rng *rand.Rand) *guide {
 	return &guide{rng: rng, sobol: sobol.New(dimensions, rng), dimensions: dimensions, varied: map[int]int{}}
+}
+
+// learn takes in the runs so far, which lie at the given positions.
+func (g *guide) learn(positions [][]float64, runs []regime.Observation) {
+	g.lessons = nil // and its memory
+	g.lessons, g.bridged = learn(positions, runs, g.rng), 0
+	g.novel, g.lasting = newParents(g.novelty), newParents(g.lasted)
 }
 
 func (g *guide) early() bool { return g.proposed <= earlyPoints }
@@ -63,7 +73,7 @@ func (g *guide) nextMove() move {
 		moves = earlyMoves
 	}
 	m := moves[g.proposed%len(moves)]
-	if m == rescue && floats.Max(g.lasted) == 0 {
+	if m == rescue && g.lasting.queue.Top() == 0 {
 		m = bridge
 	}
 	if m == bridge && len(g.cliffs) == 0 {
@@ -85,9 +95,9 @@ func (g *guide) propose() []float64 {
 	case bridge:
 		x = g.bridge()
 	case vary:
-		x = g.vary(g.novelty)
+		x = g.vary(g.novel)
 	case rescue:
-		x = g.vary(g.lasted)
+		x = g.vary(g.lasting)
 	}
 	for j := range x {
 		x[j] = (x[j] + 1) / 2
@@ -164,16 +174,17 @@ func (g *guide) bridge() []float64 {
 	return x
 }
 
+// parents are the runs to vary, by one kind of merit.
+type parents struct {
+	merits []float64
+	queue  fading.Queue
+}
+
+func newParents(merits []float64) parents { return parents{merits, fading.New(merits)} }
+
 // vary changes part of the run of most merit. A run's merit fades as it is used.
-func (g *guide) vary(merits []float64) []float64 {
-	parent, best := 0, -1.0
-	for i, merit := range merits {
-		if merit > best {
-			if faded := merit / math.Sqrt(1+float64(g.varied[i])/3); faded > best {
-				parent, best = i, faded
-			}
-		}
-	}
+func (g *guide) vary(among parents) []float64 {
+	parent := among.queue.Best(func(run int) float64 { return among.merits[run] / math.Sqrt(1+float64(g.varied[run])/3) })
 	g.varied[parent]++
 	x, fresh := slices.Clone(g.positions[parent]), g.corner()
 	for j := range x {

@@ -14,7 +14,6 @@ const (
 // guide searches the box, then spends the last of the budget on finding how near
 // each regime comes to the user's values.
 func (s *search) guide(ctx context.Context) error {
-	s.runner.Expect(s.Budget)
 	g := newGuide(len(s.Axes), s.rng)
 	reserved := 0
 	var points [][]float64
@@ -22,10 +21,10 @@ func (s *search) guide(ctx context.Context) error {
 		points, reserved = [][]float64{s.Setup.Values}, approachShare(s.pointsLeft())
 	}
 	for s.pointsLeft() > reserved {
-		done := len(s.requests) / s.Setup.Seeds
+		done := len(s.Runs) / s.Setup.Seeds
 		size := min(max((s.Batch+s.Setup.Seeds-1)/s.Setup.Seeds, done/batchGrowth), s.pointsLeft()-reserved)
 		if done >= openingPoints {
-			g.lessons, g.bridged = learn(s.cube(), s.observations, s.rng), 0
+			g.learn(s.cube(), s.Runs)
 		}
 		for len(points) < size {
 			points = append(points, s.space.Across(g.propose()))

@@ -106,25 +106,43 @@ type neighbour struct {
 	squared float64 // distance
 }
 
-// nearest finds the few of others that are closest to point i, the closest first.
-func nearest(points [][]float64, i int, others []int, found []neighbour) []neighbour {
-	for _, j := range others {
-		d := stats.SquaredDistance(points[i], points[j])
-		if j == i || len(found) == neighbours && d >= found[neighbours-1].squared {
-			continue
-		}
-		found = append(found[:min(len(found), neighbours-1)], neighbour{j, d})
-		slices.SortStableFunc(found, func(a, b neighbour) int { return cmp.Compare(a.squared, b.squared) })
+// withNeighbour adds a run to the few closest, which are kept in order, if it is one of them.
+func withNeighbour(near []neighbour, run int, squared float64) []neighbour {
+	at := len(near)
+	for at > 0 && near[at-1].squared > squared {
+		at--
 	}
-	return found
+	if at == neighbours {
+		return near
+	}
+	return slices.Insert(near[:min(len(near), neighbours-1)], at, neighbour{run, squared})
 }
 
+// findNovelty searches outwards along the first trait, until that alone rules out a neighbour.
 func (l *lessons) findNovelty(places []int, rng *rand.Rand) {
 	others := slices.Clone(places)
 	rng.Shuffle(len(others), func(a, b int) { others[a], others[b] = others[b], others[a] })
+	if len(places) == 0 || len(l.traits[places[0]]) == 0 {
+		return
+	}
+	others = others[:min(len(others), comparedRuns)]
+	byFirst := func(a, b int) int { return cmp.Compare(l.traits[a][0], l.traits[b][0]) }
+	slices.SortFunc(others, byFirst)
 	var near []neighbour
 	for _, i := range places {
-		near = nearest(l.traits, i, others[:min(len(others), comparedRuns)], near[:0])
+		near = near[:0]
+		middle, _ := slices.BinarySearchFunc(others, i, byFirst)
+		for side, step := range [2]int{1, -1} {
+			for k := middle - side; 0 <= k && k < len(others); k += step {
+				here, there := l.traits[i], l.traits[others[k]]
+				if gap := here[0] - there[0]; len(near) == neighbours && gap*gap >= near[neighbours-1].squared {
+					break
+				}
+				if others[k] != i {
+					near = withNeighbour(near, others[k], stats.SquaredDistance(here, there))
+				}
+			}
+		}
 		for _, other := range near {
 			l.novelty[i] += math.Sqrt(other.squared) / neighbours
 		}
@@ -139,7 +157,12 @@ func (l *lessons) findCliffs(rng *rand.Rand) {
 	finest := finestGap * finestGap * 4 * float64(len(l.positions[0]))
 	var near []neighbour
 	for _, i := range runs {
-		near = nearest(l.positions, i, runs, near[:0])
+		near = near[:0]
+		for _, j := range runs {
+			if j != i {
+				near = withNeighbour(near, j, stats.SquaredDistance(l.positions[i], l.positions[j]))
+			}
+		}
 		for rank, other := range near {
 			between := slices.ContainsFunc(near[:rank], func(k neighbour) bool {
 				return k.squared+stats.SquaredDistance(l.positions[k.run], l.positions[other.run]) <= other.squared

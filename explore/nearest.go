@@ -55,8 +55,8 @@ func (s *search) nearestRuns() (names []string, closest map[string]int) {
 	if t.set != s.Set {
 		*t = tally{set: s.Set, closest: map[string]int{}}
 	}
-	for ; t.runs < len(s.observations); t.runs++ {
-		name := s.Set.Name(s.observations[t.runs])
+	for ; t.runs < len(s.Runs); t.runs++ {
+		name := s.Set.Name(&s.Runs[t.runs])
 		best, seen := t.closest[name]
 		if !seen {
 			t.names = append(t.names, name)
@@ -73,7 +73,7 @@ func (s *search) locateRegimes() {
 	for i := range s.Regimes {
 		if r := &s.Regimes[i]; r.Name != s.Home {
 			run := closest[r.Name]
-			r.Nearest = &Nearest{run, floats.Norm(s.Coordinates[run], 2), s.space.Named(s.requests[run].Values)}
+			r.Nearest = &Nearest{run, floats.Norm(s.Coordinates[run], 2), s.space.Named(s.Runs[run].Values)}
 		}
 	}
 }
@@ -106,12 +106,12 @@ func (s *search) approach(ctx context.Context) error {
 				points = append(points, s.space.Values(s.reset(closest[name])))
 			}
 		}
-		first := len(s.observations)
+		first := len(s.Runs)
 		if err := s.visit(ctx, points[:min(len(points), s.pointsLeft())]); err != nil {
 			return err
 		}
 		for i, name := range names {
-			if run := first + i*s.Setup.Seeds; run < len(s.observations) && s.Set.Name(s.observations[run]) == name {
+			if run := first + i*s.Setup.Seeds; run < len(s.Runs) && s.Set.Name(&s.Runs[run]) == name {
 				boldness[name] = min(1.3*boldness[name], 0.5)
 			} else {
 				boldness[name] = max(boldness[name]/2, 0.02)
@@ -165,7 +165,7 @@ func (s *search) normal(name string, run int) []float64 {
 	var rows [][]float64
 	var inside []float64
 	for _, i := range smallest(distances, 10*len(s.Axes)+20) {
-		rows, inside = append(rows, s.Coordinates[i]), append(inside, indicator(s.Set.Name(s.observations[i]) == name))
+		rows, inside = append(rows, s.Coordinates[i]), append(inside, indicator(s.Set.Name(&s.Runs[i]) == name))
 	}
 	return ridge.New(rows, float64(len(s.Axes))).Fit(inside).Slopes
 }

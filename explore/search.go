@@ -5,15 +5,20 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/brink/brink/internal/memory"
+	"github.com/brink/brink/internal/words"
 	"github.com/brink/brink/model"
 	"github.com/brink/brink/regime"
 	"github.com/brink/brink/runner"
 	"github.com/brink/brink/space"
 )
 
-// maxKeptSamples bounds the series held for showing examples: 64 MB. An example
-// beyond it is run again.
-const maxKeptSamples = 8 << 20
+const (
+	// mostAtOnce bounds the requests that are held, far above the number of jobs.
+	mostAtOnce = 1 << 14
+	// mostFailures is how many runs keep the evidence of a crash, which can take kilobytes.
+	mostFailures = 100
+)
 
 // search is the state that every method shares: the runs so far.
 type search struct {
@@ -23,11 +28,9 @@ type search struct {
 	space  space.Space
 	rng    *rand.Rand
 
-	requests     []model.Request
-	observations []regime.Observation
-	series       map[int][][]float64
-	keptSamples  int
-	tally        tally
+	gallery  gallery
+	failures int
+	tally    tally
 }
 
 func newSearch(r *runner.Runner, setup model.Setup, settings Settings) (*search, error) {
@@ -39,65 +42,88 @@ func newSearch(r *runner.Runner, setup model.Setup, settings Settings) (*search,
 	return &search{
 		Result: Result{Settings: settings, Axes: sp.Axes, Setup: setup},
 		runner: r, model: r.Describe(), space: sp,
-		rng:    rand.New(rand.NewPCG(setup.Seed, 0x6578706c6f7265)),
-		series: map[int][][]float64{},
+		rng: rand.New(rand.NewPCG(setup.Seed, 0x6578706c6f7265)),
 	}, err
 }
 
+// checkRoom returns an error unless so many runs fit in memory, with their coordinates
+// and the traits and regressions that are made of them.
+func checkRoom(d model.Description, setup model.Setup, axes, runs int) error {
+	const perAxis, perOutput = 3, 5
+	size := regime.Size(d, setup) + perAxis*(axes+4) + perOutput*len(setup.Outputs)
+	return memory.Check(runs*size, words.Count(runs, "run"), "runs, outputs or parameters")
+}
+
+// reserve makes room for the runs to come, or refuses them.
+func (s *search) reserve(runs int) error {
+	if err := checkRoom(s.model, s.Setup, len(s.Axes), runs); err != nil {
+		return err
+	}
+	s.runner.Expect(runs)
+	s.Runs, s.Coordinates = make([]regime.Observation, 0, runs), make([][]float64, 0, runs)
+	return nil
+}
+
 // pointsLeft is how many more points the budget covers.
-func (s *search) pointsLeft() int { return (s.Budget - len(s.requests)) / s.Setup.Seeds }
+func (s *search) pointsLeft() int { return (s.Budget - len(s.Runs)) / s.Setup.Seeds }
 
 // visit runs the model at each point, given as parameter values. Every run has
 // a seed of its own, so that no one noise path colours the whole search.
 func (s *search) visit(ctx context.Context, points [][]float64) error {
-	var reqs []model.Request
-	for _, values := range points {
-		for range s.Setup.Seeds {
-			req := s.model.Request(s.Setup, values, len(s.requests)+len(reqs))
-			req.KeepSeries = true
-			reqs = append(reqs, req)
+	for done, all := 0, len(points)*s.Setup.Seeds; done < all; {
+		first := len(s.Runs)
+		reqs := make([]model.Request, min(all-done, mostAtOnce))
+		if first < openingRuns {
+			reqs = reqs[:min(len(reqs), openingRuns-first)]
 		}
-	}
-	type seen struct {
-		regime.Observation
-		series [][]float64
-	}
-	room := (maxKeptSamples - s.keptSamples) / (s.Setup.Steps * len(s.Setup.Outputs))
-	runs, err := runner.Map(ctx, s.runner, reqs, func(i int, run model.Run) seen {
-		kept := seen{Observation: regime.Observe(s.model, s.Setup, reqs[i], run)}
-		if i < room {
-			kept.series = run.Series
+		for i := range reqs {
+			reqs[i] = s.model.Request(s.Setup, points[(done+i)/s.Setup.Seeds], first+i)
+			reqs[i].KeepSeries = true
 		}
-		return kept
-	})
-	for i, run := range runs {
-		s.add(reqs[i], run.Observation, run.series)
+		seen, err := runner.Map(ctx, s.runner, reqs, func(i int, run model.Run) regime.Observation {
+			return s.observe(first+i, reqs[i], run)
+		})
+		if err != nil {
+			return err
+		}
+		s.add(seen...)
+		done += len(reqs)
 	}
-	return err
+	return nil
 }
 
-func (s *search) add(req model.Request, o regime.Observation, series [][]float64) {
-	if size := s.Setup.Steps * len(s.Setup.Outputs); series != nil && s.keptSamples+size <= maxKeptSamples {
-		s.series[len(s.requests)] = series
-		s.keptSamples += size
+// observe is safe for concurrent use.
+func (s *search) observe(place int, req model.Request, run model.Run) regime.Observation {
+	o := regime.Observe(s.model, s.Setup, req, run)
+	s.gallery.offer(place, &o, run.Series, len(s.Setup.Outputs))
+	return o
+}
+
+func (s *search) add(seen ...regime.Observation) {
+	for _, o := range seen {
+		if o.Failure != nil {
+			if s.failures++; s.failures > mostFailures {
+				o.Failure = nil
+			}
+		}
+		s.Runs, s.Coordinates = append(s.Runs, o), append(s.Coordinates, s.space.Coordinates(o.Values))
 	}
-	s.requests, s.observations = append(s.requests, req), append(s.observations, o)
-	s.Coordinates = append(s.Coordinates, s.space.Coordinates(req.Values))
+	s.gallery.calibrate(s.Runs)
 }
 
 // endSearch fixes the regimes. Later runs hug their boundaries, and would blur them.
 func (s *search) endSearch() {
 	if s.Set == nil {
-		s.Set, s.SearchRuns = regime.Find(s.model, s.Setup, s.observations), len(s.observations)
+		s.Set, s.SearchRuns = regime.Find(s.model, s.Setup, s.Runs), len(s.Runs)
 	}
 }
 
 // home is the regime that most runs at the user's own values are in, or "".
 func (s *search) home() string {
 	var names []string
-	for i, req := range s.requests {
-		if slices.Equal(req.Values, s.Setup.Values) {
-			names = append(names, s.Set.Name(s.observations[i]))
+	for i := range s.Runs {
+		if slices.Equal(s.Runs[i].Values, s.Setup.Values) {
+			names = append(names, s.Set.Name(&s.Runs[i]))
 		}
 	}
 	return commonest(names)
@@ -113,57 +139,19 @@ func commonest(names []string) string {
 	return best
 }
 
-func (s *search) result(ctx context.Context) (*Result, error) {
+func (s *search) result() *Result {
 	s.endSearch()
 	s.Home = s.home()
-	s.describe(s.Set, s.observations)
-	if s.Method != Walk { // a walk's runs lie along a line, and cannot tell parameters apart
-		s.explain(s.observations[:s.SearchRuns])
+	kept := s.gallery.byRun()
+	for _, r := range s.Set.Label(s.Runs, func(run int) bool { return kept[run] != nil }) {
+		s.Regimes = append(s.Regimes, Regime{Regime: r, Sketches: kept[r.Example]})
+	}
+	if s.Method == Walk {
+		s.labelWalks()
+	} else { // a walk's runs lie along a line, and cannot tell parameters apart
+		s.explain()
 	}
 	s.locateRegimes()
-
-	shown := map[int]*[][]float64{}
-	for i := range s.Regimes {
-		shown[s.Regimes[i].Example] = &s.Regimes[i].Series
-	}
-	var missing []model.Request
-	var places []int
-	for i := range s.requests {
-		if shown[i] == nil {
-			continue
-		}
-		if *shown[i] = s.series[i]; s.series[i] == nil && s.observations[i].Steps > 0 {
-			missing, places = append(missing, s.requests[i]), append(places, i)
-		}
-	}
-	runs, err := s.runner.All(ctx, missing)
-	if err != nil {
-		return nil, err
-	}
-	for j, run := range runs {
-		*shown[places[j]] = run.Series
-	}
 	res := s.Result
-	return &res, nil
-}
-
-// describe labels the runs and lists their regimes.
-func (res *Result) describe(set *regime.Set, observations []regime.Observation) {
-	for _, o := range observations {
-		o.Regime = set.Name(o)
-		res.Runs = append(res.Runs, o.Record)
-	}
-	for _, r := range set.Describe(observations) {
-		res.Regimes = append(res.Regimes, Regime{Regime: r})
-	}
-	for _, trail := range res.Walks {
-		for i := range trail.Points {
-			p := &trail.Points[i]
-			var names []string
-			for _, run := range res.Runs[p.FirstRun : p.FirstRun+res.Setup.Seeds] {
-				names = append(names, run.Regime)
-			}
-			p.Regime = commonest(names)
-		}
-	}
+	return &res
 }

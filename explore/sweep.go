@@ -41,6 +41,9 @@ func Sweep(name string, sweep *table.Sweep, burnIn int) (*Result, model.Descript
 		}
 	}
 	res.Axes = sp.Axes
+	if err := checkRoom(d, res.Setup, len(res.Axes), len(sweep.Runs)); err != nil {
+		return nil, d, err
+	}
 
 	// Where most runs end together, one that ends sooner failed or was stopped.
 	// Where they do not, ending is just what this model does.
@@ -48,16 +51,15 @@ func Sweep(name string, sweep *table.Sweep, burnIn int) (*Result, model.Descript
 	for _, run := range sweep.Runs {
 		short += int(indicator(run.Short))
 	}
-	var observations []regime.Observation
+	res.Runs = make([]regime.Observation, 0, len(sweep.Runs))
 	for _, run := range sweep.Runs {
-		observations = append(observations, observeRows(d, sweep.Outputs, run, burnIn, run.Short && 2*short < len(sweep.Runs)))
+		res.Runs = append(res.Runs, observeRows(d, sweep.Outputs, run, burnIn, run.Short && 2*short < len(sweep.Runs)))
 		res.Coordinates = append(res.Coordinates, sp.Coordinates(run.Values))
 	}
-	res.describe(regime.Find(d, res.Setup, observations), observations)
-	res.explain(observations)
-	for i, r := range res.Regimes {
-		res.Regimes[i].Series = sweep.Runs[r.Example].Series
+	for _, r := range regime.Find(d, res.Setup, res.Runs).Label(res.Runs, nil) {
+		res.Regimes = append(res.Regimes, Regime{Regime: r, Sketches: sketchesOf(sweep.Runs[r.Example].Series, sketchedOutputs)})
 	}
+	res.explain()
 	return res, d, nil
 }
 
@@ -90,7 +92,7 @@ func observeRows(d model.Description, outputs []string, run table.Run, burnIn in
 	ended := model.Run{Outcome: model.OK, Steps: rows}
 	var profiles []behaviour.Profile
 	if cutShort {
-		ended.Outcome, ended.Detail = regime.EndedEarly, fmt.Sprintf("the run from line %d has only %d rows", run.Line, rows)
+		ended.Outcome, ended.Detail = model.EndedEarly, fmt.Sprintf("the run from line %d has only %d rows", run.Line, rows)
 	}
 	for k := 0; k < len(outputs) && ended.Outcome == model.OK && rows > burnIn; k++ {
 		kept := slices.DeleteFunc(slices.Clone(run.Series[k][burnIn:]), math.IsNaN)
@@ -102,5 +104,5 @@ func observeRows(d model.Description, outputs []string, run table.Run, burnIn in
 		p := behaviour.Of(kept)
 		profiles, ended.Mean, ended.SD = append(profiles, p), append(ended.Mean, p.Mean), append(ended.SD, p.SD)
 	}
-	return regime.Observation{Record: d.Record(model.Request{Values: run.Values, Seed: run.Seed, Outputs: outputs}, ended), Profiles: profiles}
+	return regime.Profiled(d, model.Request{Values: run.Values, Seed: run.Seed, Outputs: outputs}, ended, profiles)
 }

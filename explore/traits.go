@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/brink/brink/behaviour"
 	"github.com/brink/brink/internal/stats"
@@ -61,11 +60,15 @@ func scaled(column []float64, factor float64) []float64 {
 // spot, to twice the reach of the rest.
 func tame(column []float64) []float64 {
 	const farOut = 1000 // times the spread of the middle four fifths
-	sorted := stats.Sorted(column)
-	lo, hi := stat.Quantile(0.1, stat.Empirical, sorted, nil), stat.Quantile(0.9, stat.Empirical, sorted, nil)
+	lo, hi := stats.Quantile(column, 0.1), stats.Quantile(column, 0.9)
 	reach := farOut * max(hi-lo, math.Abs(lo), math.Abs(hi))
-	rest := slices.DeleteFunc(sorted, func(v float64) bool { return v < lo-reach || v > hi+reach })
-	if least, most := rest[0], rest[len(rest)-1]; least < most {
+	least, most := lo, hi
+	for _, v := range column {
+		if lo-reach <= v && v <= hi+reach {
+			least, most = min(least, v), max(most, v)
+		}
+	}
+	if least < most {
 		for i, v := range column {
 			column[i] = min(max(v, 2*least-most), 2*most-least)
 		}

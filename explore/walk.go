@@ -10,11 +10,14 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/brink/brink/behaviour"
 	"github.com/brink/brink/model"
-	"github.com/brink/brink/regime"
 	"github.com/brink/brink/sloppy"
 	"github.com/brink/brink/space"
 )
+
+// SketchedWalks is how many walks keep a sketch at each point.
+const SketchedWalks = 6
 
 // WalkSettings adjust the walk. Zero values take those of [PaperWalk].
 type WalkSettings struct {
@@ -56,7 +59,7 @@ type Waypoint struct {
 	Direction   []float64 `json:"direction,omitempty"` // that eigenvector, with the sign taken
 	Length      float64   `json:"length,omitzero"`
 
-	Series [][]float64 `json:"-"` // of its first seed, by output
+	Sketch behaviour.Sketch `json:"-"` // of the first output with its first seed, in the first SketchedWalks
 }
 
 // station is a point whose runs have been made.
@@ -102,7 +105,9 @@ func (s *search) walk(ctx context.Context) error {
 	if s.Budget == 0 && len(starts)*perStart > MaxBudget {
 		return fmt.Errorf("these walks take %d runs, and the limit is %d; use fewer starts, steps, seeds or parameters", len(starts)*perStart, MaxBudget)
 	}
-	s.runner.Expect(min(len(starts)*perStart, cmp.Or(s.Budget, MaxBudget)))
+	if err := s.reserve(min(len(starts)*perStart, cmp.Or(s.Budget, MaxBudget))); err != nil {
+		return err
+	}
 	for i, values := range starts {
 		if !s.affords(s.Setup.Seeds) {
 			break
@@ -117,7 +122,7 @@ func (s *search) walk(ctx context.Context) error {
 // stepCost is the runs for one Hessian and for the point that it leads to.
 func (s *search) stepCost() int { return sloppy.PathCost(s.model, s.Setup, s.space) }
 
-func (s *search) affords(runs int) bool { return s.Budget == 0 || len(s.requests)+runs <= s.Budget }
+func (s *search) affords(runs int) bool { return s.Budget == 0 || len(s.Runs)+runs <= s.Budget }
 
 func (s *search) starts() ([][]float64, error) {
 	// A range that leaves out the user's value moves the start to its edge.
@@ -196,14 +201,14 @@ func (s *search) next(at *station) []float64 {
 
 // arrive makes the runs at a point.
 func (s *search) arrive(ctx context.Context, values []float64) (*station, error) {
-	at := &station{values: values, Waypoint: Waypoint{Parameters: s.space.Named(values), Coordinates: s.space.Coordinates(values), FirstRun: len(s.requests)}}
+	at := &station{values: values, Waypoint: Waypoint{Parameters: s.space.Named(values), Coordinates: s.space.Coordinates(values), FirstRun: len(s.Runs)}}
 	setup, settings := s.Setup, s.Walk.Path
 	setup.Values = values
 	settings.Observe = func(req model.Request, run model.Run) {
-		if len(s.requests) == at.FirstRun {
-			at.Series = run.Series
+		if len(s.Runs) == at.FirstRun && len(run.Series) > 0 && len(s.Walks) < SketchedWalks {
+			at.Sketch = behaviour.SketchOf(run.Series[0], behaviour.FullSketch)
 		}
-		s.add(req, regime.Observe(s.model, s.Setup, req, run), run.Series)
+		s.add(s.observe(len(s.Runs), req, run))
 	}
 	var err error
 	at.loss, err = sloppy.NewReference(ctx, s.runner, setup, settings)
@@ -264,4 +269,18 @@ func (s *search) largerLossBehind(ctx context.Context, at *station) (bool, error
 	}
 	behind, err := at.loss.Loss(ctx, s.space.Move(at.values, at.Direction, -at.Length))
 	return behind > ahead || math.IsNaN(ahead), err
+}
+
+// labelWalks gives each point the regime of most of its seeds.
+func (s *search) labelWalks() {
+	for _, trail := range s.Walks {
+		for i := range trail.Points {
+			p := &trail.Points[i]
+			var names []string
+			for _, run := range s.Runs[p.FirstRun:][:s.Setup.Seeds] {
+				names = append(names, run.Regime)
+			}
+			p.Regime = commonest(names)
+		}
+	}
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/brink/brink/internal/fading"
 )
 
 const (
@@ -24,18 +26,21 @@ func (a spot) squaredDistance(b spot) float64 {
 	return (a[0]-b[0])*(a[0]-b[0]) + (a[1]-b[1])*(a[1]-b[1])
 }
 
+// kept is the voters and one more, who votes on a point in its stead.
+const kept = voters + 1
+
 // neighbours are the nearest points, the nearest first.
 type neighbours struct {
 	n       int
-	point   [voters]int
-	squared [voters]float64
+	point   [kept]int32
+	squared [kept]float64
 }
 
-func (n *neighbours) offer(point int, squared float64) {
-	if n.n == voters && squared >= n.squared[voters-1] {
+func (n *neighbours) offer(point int32, squared float64) {
+	if n.n == kept && squared >= n.squared[kept-1] {
 		return
 	}
-	n.n = min(n.n+1, voters)
+	n.n = min(n.n+1, kept)
 	i := n.n - 1
 	for ; i > 0 && n.squared[i-1] > squared; i-- {
 		n.point[i], n.squared[i] = n.point[i-1], n.squared[i-1]
@@ -82,13 +87,13 @@ func newLattice(axes [2]Axis, side int, noisy bool) *lattice {
 func (l *lattice) add(at spot) {
 	for row := range l.side {
 		first := row * l.side
-		if gap := l.cells[first][1] - at[1]; len(l.points) >= voters && gap*gap >= l.farthest[row] {
+		if gap := l.cells[first][1] - at[1]; len(l.points) >= kept && gap*gap >= l.farthest[row] {
 			continue
 		}
 		farthest := 0.0
 		for c := first; c < first+l.side; c++ {
-			l.near[c].offer(len(l.points), l.cells[c].squaredDistance(at))
-			farthest = max(farthest, l.near[c].squared[voters-1])
+			l.near[c].offer(int32(len(l.points)), l.cells[c].squaredDistance(at))
+			farthest = max(farthest, l.near[c].squared[kept-1])
 		}
 		l.farthest[row] = farthest
 	}
@@ -99,7 +104,7 @@ func (l *lattice) add(at spot) {
 func (l *lattice) vote(n *neighbours, shares []float64) {
 	clear(shares)
 	total := 0.0
-	for i, point := range n.point[:n.n] {
+	for i, point := range n.point[:min(n.n, voters)] {
 		weight := 1 / ((n.squared[i] + l.softness) * (n.squared[i] + l.softness))
 		for _, label := range l.labels[point] {
 			shares[label] += weight
@@ -111,12 +116,14 @@ func (l *lattice) vote(n *neighbours, shares []float64) {
 	}
 }
 
-// voteAt is the vote at any spot, of all points but one.
+// voteAt is the vote at a spot of the neighbours of its cell, but for one point.
 func (l *lattice) voteAt(at spot, without int) []float64 {
 	var near neighbours
-	for p, other := range l.points {
-		if p != without {
-			near.offer(p, at.squaredDistance(other))
+	cell := func(axis int) int { return min(int(at[axis]*float64(l.side)), l.side-1) }
+	around := &l.near[cell(1)*l.side+cell(0)]
+	for _, p := range around.point[:around.n] {
+		if int(p) != without {
+			near.offer(p, at.squaredDistance(l.points[p]))
 		}
 	}
 	shares := make([]float64, l.regimes)
@@ -204,4 +211,24 @@ func (l *lattice) suspect(n int) []int {
 		doubt[p], room[p] = 1-l.voteAt(at, p)[l.labels[p][0]], farEnough
 	}
 	return pick(l.points, doubt, room, n)
+}
+
+// pick takes spots in turn by doubt times room, and after each cuts the room of
+// the others to their squared distance from it.
+func pick(spots []spot, doubt, room []float64, n int) (picked []int) {
+	queue, seen := fading.New(floats.MulTo(make([]float64, len(spots)), doubt, room)), make([]int, len(spots))
+	score := func(i int) float64 {
+		for ; seen[i] < len(picked); seen[i]++ {
+			room[i] = min(room[i], spots[i].squaredDistance(spots[picked[seen[i]]]))
+		}
+		return doubt[i] * room[i]
+	}
+	for len(picked) < n {
+		best := queue.Best(score)
+		if queue.Top() <= 0 {
+			break
+		}
+		picked = append(picked, best)
+	}
+	return picked
 }

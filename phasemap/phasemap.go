@@ -13,6 +13,8 @@ import (
 	"slices"
 
 	"github.com/brink/brink/behaviour"
+	"github.com/brink/brink/internal/memory"
+	"github.com/brink/brink/internal/words"
 	"github.com/brink/brink/model"
 	"github.com/brink/brink/regime"
 	"github.com/brink/brink/runner"
@@ -52,7 +54,6 @@ type mapper struct {
 	left         int // runs
 	replicates   int // used so far; every run has its own seed
 	sketchPoints int
-	observations []regime.Observation // by run
 	set          *regime.Set
 	inland       []int // the points that were not chosen for lying on a boundary
 	grouped      int   // how many of them set has seen
@@ -109,6 +110,11 @@ func newMapper(r *runner.Runner, setup model.Setup, plane Plane, settings Settin
 	budget := cmp.Or(settings.Budget, min(DefaultBudget*setup.Seeds+overlay, MaxBudget))
 	if least := MinPoints*setup.Seeds + overlay; budget < least || budget > MaxBudget {
 		return nil, fmt.Errorf("a budget of %d runs is out of range: this map needs at least %d, and the limit is %d", budget, least, MaxBudget)
+	}
+	// Runs are copied for grouping, and each has a sketch.
+	const besides = 500
+	if err := memory.Check(budget*(regime.Size(d, setup)+besides), words.Count(budget, "run"), "runs or outputs"); err != nil {
+		return nil, err
 	}
 	m := &mapper{runner: r, model: d, Result: &Result{Plane: plane, Budget: budget, Setup: setup}, left: budget - overlay}
 	side := 120
@@ -176,7 +182,7 @@ func (m *mapper) run(ctx context.Context, points []int, seeds int) error {
 	var reqs []model.Request
 	for _, p := range points {
 		for range seeds {
-			m.Points[p].Runs = append(m.Points[p].Runs, len(m.observations)+len(reqs))
+			m.Points[p].Runs = append(m.Points[p].Runs, len(m.Runs)+len(reqs))
 			reqs = append(reqs, m.request(m.Points[p].X, m.Points[p].Y))
 		}
 	}
@@ -190,7 +196,7 @@ func (m *mapper) run(ctx context.Context, points []int, seeds int) error {
 	if err != nil {
 		return err
 	}
-	m.observations, m.Sketches = append(m.observations, observations...), append(m.Sketches, sketches...)
+	m.Runs, m.Sketches = append(m.Runs, observations...), append(m.Sketches, sketches...)
 	m.regroup()
 	m.relabel()
 	return nil
@@ -201,7 +207,7 @@ func (m *mapper) relabel() (names []string) {
 	m.labels = make([][]int, len(m.Points))
 	for p, point := range m.Points {
 		for _, run := range point.Runs {
-			name := m.set.Name(m.observations[run])
+			name := m.set.Name(&m.Runs[run])
 			if !slices.Contains(names, name) {
 				names = append(names, name)
 			}
@@ -222,7 +228,7 @@ func (m *mapper) regroup() {
 	var sample []regime.Observation
 	for _, p := range m.inland {
 		for _, run := range m.Points[p].Runs[:m.Setup.Seeds] {
-			sample = append(sample, m.observations[run])
+			sample = append(sample, m.Runs[run])
 		}
 	}
 	found := regime.Find(m.model, m.Setup, sample)
@@ -235,8 +241,8 @@ func (m *mapper) regroup() {
 
 func sortAlike(a, b *regime.Set, observations []regime.Observation) bool {
 	inA, inB, inBoth := map[string]bool{}, map[string]bool{}, map[[2]string]bool{}
-	for _, o := range observations {
-		names := [2]string{a.Name(o), b.Name(o)}
+	for i := range observations {
+		names := [2]string{a.Name(&observations[i]), b.Name(&observations[i])}
 		inA[names[0]], inB[names[1]], inBoth[names] = true, true, true
 	}
 	return len(inA) == len(inBoth) && len(inB) == len(inBoth)

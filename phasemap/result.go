@@ -18,9 +18,9 @@ type Result struct {
 	Boundaries []Boundary `json:"boundaries"`
 	Points     []Point    `json:"points"`
 	// Runs are those from the model's own start, in the order asked for.
-	Runs      []model.Record `json:"runs"`
-	Sweeps    []Sweep        `json:"sweeps"`
-	Stiffness []Stiffness    `json:"stiffness,omitempty"`
+	Runs      []regime.Observation `json:"runs"`
+	Sweeps    []Sweep              `json:"sweeps"`
+	Stiffness []Stiffness          `json:"stiffness,omitempty"`
 
 	RunCount int `json:"run_count"` // with those of the sweeps and the stiff directions
 	Budget   int `json:"budget"`
@@ -89,10 +89,6 @@ func (res *Result) YourRegimes() (names []string) {
 // finish names every run and cell.
 func (m *mapper) finish() {
 	names := m.relabel()
-	for _, o := range m.observations {
-		o.Regime = m.set.Name(o)
-		m.Runs = append(m.Runs, o.Record)
-	}
 	for p, labels := range m.labels {
 		m.Points[p].Mixed = slices.Min(labels) != slices.Max(labels)
 	}
@@ -101,7 +97,7 @@ func (m *mapper) finish() {
 	for _, label := range cells {
 		counts[label]++
 	}
-	for _, r := range m.set.Describe(m.observations) {
+	for _, r := range m.set.Label(m.Runs, nil) {
 		m.Regimes = append(m.Regimes, Region{r, float64(counts[slices.Index(names, r.Name)]) / float64(len(cells))})
 	}
 	slices.SortStableFunc(m.Regimes, func(a, b Region) int { return cmp.Compare(b.Area, a.Area) })

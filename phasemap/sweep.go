@@ -131,7 +131,7 @@ func (m *mapper) repeatDisagreements(ctx context.Context, runs int) error {
 			up, down := &s.legs[0][i], &s.legs[1][i]
 			// A collapse that the sudden step brought on is no second stable state.
 			lasted := up.seen[0].Outcome == model.OK && down.seen[0].Outcome == model.OK
-			if lasted && m.set.Name(up.seen[0]) != m.set.Name(down.seen[0]) && len(again)+2 <= runs {
+			if lasted && m.set.Name(&up.seen[0]) != m.set.Name(&down.seen[0]) && len(again)+2 <= runs {
 				again = append(again, up, down)
 				up.request.Seed, down.request.Seed = m.request(s.Place(i)).Seed, m.request(s.Place(i)).Seed
 			}
@@ -146,9 +146,9 @@ func (m *mapper) repeatDisagreements(ctx context.Context, runs int) error {
 // judge names the sweep's runs and lets go of their states.
 func (s *Sweep) judge(set *regime.Set) {
 	read := func(l leg) (rec model.Record, repeated bool) {
-		rec = l.seen[0].Record
-		rec.Regime = set.Name(l.seen[0])
-		return rec, len(l.seen) > 1 && set.Name(l.seen[1]) == rec.Regime
+		rec = l.seen[0].Record()
+		rec.Regime = set.Name(&l.seen[0])
+		return rec, len(l.seen) > 1 && set.Name(&l.seen[1]) == rec.Regime
 	}
 	for i := range s.Places {
 		up, upRepeated := read(s.legs[0][i])

@@ -32,7 +32,7 @@ func ExampleFind() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	for _, r := range regime.Find(m.Description, setup, seen).Describe(seen) {
+	for _, r := range regime.Find(m.Description, setup, seen).Label(seen, nil) {
 		fmt.Println(r.Runs, "runs:", r.Description)
 	}
 	// Output:

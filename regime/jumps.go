@@ -2,6 +2,7 @@ package regime
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 	"sort"
 
@@ -29,18 +30,20 @@ const (
 // byJumps cuts runs where a feature has a gap or a valley. A grid or a steered
 // search makes those too, so a cut is taken only if the step across it is larger
 // than blur and is not just the parameters' smooth effect.
-func (s scale) byJumps(members []Observation, feature, blur func(behaviour.Profile) float64) (func(Observation) int, int) {
-	values, blurs := s.values(members, feature), s.values(members, blur)
+func (s scale) byJumps(members []*Observation, feature, blur func(behaviour.Profile) float64) (func(*Observation) int, int) {
+	values := s.values(members, feature)
 	candidates := candidateCuts(values, !s.diesOut)
 	if len(candidates) == 0 {
 		return nil, 0
 	}
+	judged := thinned(members, values, candidates)
+	values, blurs := s.values(judged, feature), s.values(judged, blur)
 	lifted := slices.Clone(values)
 	if s.diesOut {
 		floats.AddConst(leastJump*(floats.Max(values)-floats.Min(values)), lifted) // or the last few runs before 0 would decide the fit
 	}
-	trends := trendsOf(members, lifted)
-	swinging := s.shapeOf(s.typical(members)) == largeSwings // their means wander into any gap
+	trends := trendsOf(judged, lifted)
+	swinging := s.shapeOf(s.typical(judged)) == largeSwings // their means wander into any gap
 	distinct := func(cuts []float64, j int) bool {
 		below, above := beside(values, cuts, j)
 		// The floor of an output that dies out is 0, and those runs have their own group.
@@ -52,7 +55,36 @@ func (s scale) byJumps(members []Observation, feature, blur func(behaviour.Profi
 		// Runs in passage between two levels can blur both ends of a valley, and still leave its middle a jump.
 		cuts = chooseCuts(midpoints(candidates, values), values, blurs, trends, distinct)
 	}
-	return func(o Observation) int { return sort.SearchFloat64s(cuts, feature(o.Profiles[s.output])) }, len(cuts) + 1
+	return func(o *Observation) int { return sort.SearchFloat64s(cuts, feature(o.Profiles[s.output])) }, len(cuts) + 1
+}
+
+// thinned draws the runs by which cuts are judged, if there are very many. A small
+// class between two cuts stays whole, so a larger search does not hide a rare regime.
+func thinned(members []*Observation, values, cuts []float64) []*Observation {
+	const most, fewest = 2000, 4
+	if len(members) <= most {
+		return members
+	}
+	left := make([]int, len(cuts)+1) // by class
+	for _, v := range values {
+		left[sort.SearchFloat64s(cuts, v)]++
+	}
+	wanted := make([]int, len(left))
+	for class, n := range left {
+		wanted[class] = max(n*most/len(members), fewest)
+	}
+	// Runs come in patterns, which a stride could follow.
+	rng := rand.New(rand.NewPCG(1, 1))
+	var drawn []*Observation
+	for i, o := range members {
+		class := sort.SearchFloat64s(cuts, values[i])
+		if rng.IntN(left[class]) < wanted[class] {
+			drawn = append(drawn, o)
+			wanted[class]--
+		}
+		left[class]--
+	}
+	return drawn
 }
 
 // midpoints lie half way between neighbouring cuts.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/brink/brink/behaviour"
 	"github.com/brink/brink/internal/words"
+	"github.com/brink/brink/model"
 )
 
 // maxDescribed is how many outputs one description mentions.
@@ -17,13 +18,19 @@ const maxDescribed = 3
 // portrait puts regimes into words.
 type portrait struct {
 	*Set
+	runs    []Observation
 	scales  []scale
 	overall []behaviour.Profile // typical of all runs, by output
 }
 
-func newPortrait(s *Set, observations []Observation) portrait {
-	p := portrait{Set: s}
-	measured := withProfiles(observations)
+func newPortrait(s *Set, runs []Observation) portrait {
+	p := portrait{Set: s, runs: runs}
+	var measured []*Observation
+	for i := range runs {
+		if runs[i].Profiles != nil {
+			measured = append(measured, &runs[i])
+		}
+	}
 	for k := 0; k < len(s.outputs) && len(measured) > 0; k++ {
 		p.scales = append(p.scales, scaleOf(measured, k))
 		p.overall = append(p.overall, p.scales[k].typical(measured))
@@ -31,15 +38,16 @@ func newPortrait(s *Set, observations []Observation) portrait {
 	return p
 }
 
-func withProfiles(observations []Observation) []Observation {
-	return slices.DeleteFunc(slices.Clone(observations), func(o Observation) bool { return o.Profiles == nil })
-}
-
-// of describes a regime and picks its most typical member.
-func (p portrait) of(name string, members []Observation) (description string, example int) {
-	measured := withProfiles(members)
+// of describes the regime of the runs at the given places, and picks the most typical.
+func (p portrait) of(name string, places []int, preferred func(int) bool) (description string, example int) {
+	var measured []*Observation
+	for _, i := range places {
+		if p.runs[i].Profiles != nil {
+			measured = append(measured, &p.runs[i])
+		}
+	}
 	if len(measured) == 0 {
-		return describeEnding(name, members), 0
+		return describeEnding(name, p.runs[places[0]].Detail, len(places)), places[0]
 	}
 	typical := make([]behaviour.Profile, len(p.scales))
 	for k, s := range p.scales {
@@ -49,8 +57,12 @@ func (p portrait) of(name string, members []Observation) (description string, ex
 	for _, k := range p.telling(typical) {
 		phrases = append(phrases, p.scales[k].phrase(p.outputs[k], measured, typical[k], p.stepLength))
 	}
-	nearest := math.Inf(1)
-	for i, o := range members {
+	if preferred != nil && slices.ContainsFunc(places, preferred) {
+		places = slices.DeleteFunc(slices.Clone(places), func(i int) bool { return !preferred(i) })
+	}
+	nearest, example := math.Inf(1), places[0]
+	for _, i := range places {
+		o := &p.runs[i]
 		if o.Profiles == nil {
 			continue
 		}
@@ -65,17 +77,16 @@ func (p portrait) of(name string, members []Observation) (description string, ex
 	return strings.Join(phrases, "; "), example
 }
 
-func describeEnding(name string, members []Observation) string {
-	if name == EndedEarly && members[0].Detail == "" {
+func describeEnding(name, detail string, runs int) string {
+	switch {
+	case detail == "" && name == string(model.EndedEarly):
 		return "the run stops by itself within the burn-in"
+	case detail == "":
+		return fmt.Sprintf("the run ends in %q", name)
+	case runs == 1:
+		return detail
 	}
-	if members[0].Detail == "" {
-		return "the run gives no series"
-	}
-	if len(members) == 1 {
-		return members[0].Detail
-	}
-	return "for example, " + members[0].Detail
+	return "for example, " + detail
 }
 
 // telling picks the first output and those in which a regime stands out most.
@@ -111,7 +122,7 @@ func (s scale) digits(level float64) int {
 }
 
 // phrase reads like "unemployment near 0.29, steady".
-func (s scale) phrase(output string, members []Observation, typical behaviour.Profile, stepLength float64) string {
+func (s scale) phrase(output string, members []*Observation, typical behaviour.Profile, stepLength float64) string {
 	if s.allVanish(members) {
 		return output + " at 0 or dying out"
 	}

@@ -11,26 +11,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/brink/brink/behaviour"
 	"github.com/brink/brink/model"
 )
 
-// EndedEarly is the regime of a run that stopped by itself within the burn-in.
-const EndedEarly = "ended early"
-
 // maxGroups is about as many as a reader can tell apart.
 const maxGroups = 12
-
-// Observation is what is kept of a run to place it in a regime.
-type Observation struct {
-	model.Record
-	Profiles []behaviour.Profile // by output of the setup; nil if the run has no statistics
-}
-
-// Observe describes a run that was made with KeepSeries.
-func Observe(d model.Description, setup model.Setup, req model.Request, run model.Run) Observation {
-	return Observation{d.Record(req, run), behaviour.OfRun(req, run, len(setup.Outputs))}
-}
 
 // Regime is a kind of behaviour and the runs that showed it.
 type Regime struct {
@@ -53,20 +38,20 @@ type Set struct {
 
 // group is a node of the tree that sorts runs. A leaf is a regime.
 type group struct {
-	members []Observation
-	choose  func(Observation) int
+	members []*Observation // until it is split or named
+	choose  func(*Observation) int
 	parts   []*group
 	name    string
 }
 
 // splitter proposes a way to sort members into n parts; n < 2 means none.
-type splitter func(members []Observation) (choose func(Observation) int, n int)
+type splitter func(members []*Observation) (choose func(*Observation) int, n int)
 
 // Find groups the observations that no rule or outcome names.
 func Find(d model.Description, setup model.Setup, observations []Observation) *Set {
 	s := &Set{description: d, outputs: setup.Outputs, stepLength: d.StepLength(setup.Values), root: &group{}}
-	for _, o := range observations {
-		if o.Regime == "" && o.Profiles != nil {
+	for i := range observations {
+		if o := &observations[i]; o.Regime == "" && o.Profiles != nil {
 			s.root.members = append(s.root.members, o)
 		}
 	}
@@ -77,6 +62,9 @@ func Find(d model.Description, setup model.Setup, observations []Observation) *S
 		}
 	}
 	s.nameGroups(leaves)
+	for _, g := range leaves {
+		g.members = nil
+	}
 	return s
 }
 
@@ -87,7 +75,7 @@ type stage struct {
 
 // splitters lists the tests in order of importance. One odd run is a regime only
 // on the first output, or many outputs would give a group for each stray run.
-func splitters(all []Observation, outputs int) []stage {
+func splitters(all []*Observation, outputs int) []stage {
 	const several = 3
 	var stages, periods []stage
 	for k := range outputs {
@@ -120,7 +108,7 @@ func (g *group) split(split splitter, fewest, room int) bool {
 	if n < 2 {
 		return false
 	}
-	sorted := make([][]Observation, n)
+	sorted := make([][]*Observation, n)
 	for _, o := range g.members {
 		sorted[choose(o)] = append(sorted[choose(o)], o)
 	}
@@ -139,7 +127,7 @@ func (g *group) split(split splitter, fewest, room int) bool {
 	for i, members := range sorted {
 		parts[home[i]].members = append(parts[home[i]].members, members...)
 	}
-	g.parts, g.choose = parts, func(o Observation) int { return home[choose(o)] }
+	g.members, g.parts, g.choose = nil, parts, func(o *Observation) int { return home[choose(o)] }
 	return true
 }
 
@@ -156,12 +144,12 @@ func (s *Set) nameGroups(leaves []*group) {
 }
 
 // Name is the regime of a run, which need not be one of those that the set was found from.
-func (s *Set) Name(o Observation) string {
+func (s *Set) Name(o *Observation) string {
 	switch {
 	case o.Regime != "":
 		return o.Regime
 	case o.Profiles == nil:
-		return EndedEarly
+		return string(model.EndedEarly) // it stopped by itself within the burn-in
 	}
 	g := s.root
 	for g.parts != nil {
@@ -170,27 +158,24 @@ func (s *Set) Name(o Observation) string {
 	return g.name
 }
 
-// Describe lists the regimes among the observations, the commonest first.
-func (s *Set) Describe(observations []Observation) []Regime {
+// Label fills in the regime of each observation, and lists the regimes, the commonest
+// first. Examples are taken from the places that preferred accepts, where there are
+// any. It may be nil.
+func (s *Set) Label(observations []Observation, preferred func(place int) bool) []Regime {
 	var regimes []Regime
 	places := map[string][]int{}
-	for i, o := range observations {
-		name := s.Name(o)
-		if places[name] == nil {
-			regimes = append(regimes, Regime{Name: name, First: i})
+	for i := range observations {
+		o := &observations[i]
+		if o.Regime = s.Name(o); places[o.Regime] == nil {
+			regimes = append(regimes, Regime{Name: o.Regime, First: i})
 		}
-		places[name] = append(places[name], i)
+		places[o.Regime] = append(places[o.Regime], i)
 	}
 	portrait := newPortrait(s, observations)
 	for i := range regimes {
 		r := &regimes[i]
-		members := make([]Observation, len(places[r.Name]))
-		for j, place := range places[r.Name] {
-			members[j] = observations[place]
-		}
-		var typical int
-		r.Description, typical = portrait.of(r.Name, members)
-		r.Runs, r.Example = len(members), places[r.Name][typical]
+		r.Runs = len(places[r.Name])
+		r.Description, r.Example = portrait.of(r.Name, places[r.Name], preferred)
 	}
 	slices.SortStableFunc(regimes, func(a, b Regime) int { return cmp.Compare(b.Runs, a.Runs) })
 	return regimes

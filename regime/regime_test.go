@@ -26,8 +26,7 @@ func observe(w world, n int, seed uint64, design func(*rand.Rand) float64) []Obs
 		for t := 1; t < len(y); t++ {
 			y[t] = w(a, b, float64(t), y[t-1], rng)
 		}
-		record := model.Record{Outcome: model.OK, Parameters: map[string]float64{"a": a, "b": b}}
-		all = append(all, Observation{record, []behaviour.Profile{behaviour.Of(y[100:])}})
+		all = append(all, Observation{Outcome: model.OK, Values: []float64{a, b}, Profiles: []behaviour.Profile{behaviour.Of(y[100:])}})
 	}
 	return all
 }
@@ -39,7 +38,7 @@ var designs = map[string]func(*rand.Rand) float64{
 }
 
 func regimesOf(observations []Observation) []Regime {
-	return Find(described, described.Setup(), observations).Describe(observations)
+	return Find(described, described.Setup(), observations).Label(observations, nil)
 }
 
 func TestOneRegimeGivesOneGroup(t *testing.T) {
@@ -132,13 +131,13 @@ func TestOneRunIsEnoughForARareRegime(t *testing.T) {
 func TestRulesAndOutcomesComeFirst(t *testing.T) {
 	all := observe(func(_, _, _, _ float64, _ *rand.Rand) float64 { return 1 }, 5, 1, designs["uniform"])
 	all[1].Regime = "A"
-	all[2] = Observation{Record: model.Record{Outcome: model.Collapse, Regime: "collapse"}}
+	all[2] = Observation{Outcome: model.Collapse, Regime: "collapse"}
 	all[3].Profiles = nil
 	d := described
 	d.Rules = []model.Rule{{Name: "A"}}
 	set := Find(d, d.Setup(), all)
-	for i, want := range []string{"B", "A", "collapse", EndedEarly, "B"} {
-		if got := set.Name(all[i]); got != want {
+	for i, want := range []string{"B", "A", "collapse", "ended early", "B"} {
+		if got := set.Name(&all[i]); got != want {
 			t.Errorf("run %d is in %q, want %q", i, got, want)
 		}
 	}
@@ -155,7 +154,7 @@ func TestCrowdsOnASlopeAreOneGroup(t *testing.T) {
 	for seed := range uint64(5) {
 		all := observe(func(a, _, _, _ float64, rng *rand.Rand) float64 { return 1 + a + 0.001*rng.NormFloat64() }, 200, seed, crowded)
 		for _, o := range all {
-			delete(o.Parameters, "a") // as when it is a tangle of many, which no trend can fit
+			o.Values[0] = 1 // as when it is a tangle of many, which no trend can fit
 		}
 		if found := regimesOf(all); len(found) != 1 {
 			t.Errorf("seed %d: %+v", seed, found)

@@ -52,7 +52,7 @@ type scale struct {
 
 func size(p behaviour.Profile) float64 { return math.Abs(p.Mean) + p.SD }
 
-func scaleOf(all []Observation, output int) scale {
+func scaleOf(all []*Observation, output int) scale {
 	s := scale{output: output, runs: len(all), ceiling: math.Inf(1)}
 	if typical := s.quantile(all, 0.5, size); typical > 0 {
 		s.ceiling = max(explodingSize*typical, 30*s.quantile(all, 0.9, size))
@@ -64,16 +64,16 @@ func scaleOf(all []Observation, output int) scale {
 		}
 	}
 	s.width = hi - lo
-	s.diesOut = slices.ContainsFunc(all, func(o Observation) bool { return s.vanishes(o.Profiles[output]) })
+	s.diesOut = slices.ContainsFunc(all, func(o *Observation) bool { return s.vanishes(o.Profiles[output]) })
 	return s
 }
 
 // leads reports whether the output may part members on slighter evidence: it is
 // the first, or no other has parted them. Outputs move together, so the later
 // ones would each cut the same slope again.
-func (s scale) leads(members []Observation) bool { return s.output == 0 || len(members) == s.runs }
+func (s scale) leads(members []*Observation) bool { return s.output == 0 || len(members) == s.runs }
 
-func (s scale) values(runs []Observation, feature func(behaviour.Profile) float64) []float64 {
+func (s scale) values(runs []*Observation, feature func(behaviour.Profile) float64) []float64 {
 	values := make([]float64, len(runs))
 	for i, o := range runs {
 		values[i] = feature(o.Profiles[s.output])
@@ -81,12 +81,12 @@ func (s scale) values(runs []Observation, feature func(behaviour.Profile) float6
 	return values
 }
 
-func (s scale) quantile(runs []Observation, level float64, feature func(behaviour.Profile) float64) float64 {
+func (s scale) quantile(runs []*Observation, level float64, feature func(behaviour.Profile) float64) float64 {
 	return stats.Quantile(s.values(runs, feature), level)
 }
 
 // typical is the profile with the median of each feature that shapes rest on.
-func (s scale) typical(runs []Observation) behaviour.Profile {
+func (s scale) typical(runs []*Observation) behaviour.Profile {
 	median := func(feature func(behaviour.Profile) float64) float64 { return s.quantile(runs, 0.5, feature) }
 	return behaviour.Profile{
 		Steps:      runs[0].Profiles[s.output].Steps,
@@ -130,33 +130,28 @@ func (s scale) vanishes(p behaviour.Profile) bool {
 	return p.Steps >= fewestSteps && size(p) < vanishingSize*s.width && (decays || size(p) < rounding*s.width)
 }
 
-func (s scale) allVanish(runs []Observation) bool {
-	return !slices.ContainsFunc(runs, func(o Observation) bool { return !s.vanishes(o.Profiles[s.output]) })
+func (s scale) allVanish(runs []*Observation) bool {
+	return !slices.ContainsFunc(runs, func(o *Observation) bool { return !s.vanishes(o.Profiles[s.output]) })
 }
 
 func drifts(p behaviour.Profile) bool { return math.Abs(p.Trend) > 2*p.SD }
 
 // switchedOff reports whether each of runs has a parameter at 0 that some of all have not.
-func switchedOff(runs, all []Observation) bool {
-	varies := map[string]bool{}
-	for _, o := range all {
-		for name, v := range o.Parameters {
-			varies[name] = varies[name] || v != 0
+func switchedOff(runs, all []*Observation) bool {
+	var varied []int
+	for j := range all[0].Values {
+		if slices.ContainsFunc(all, func(o *Observation) bool { return o.Values[j] != 0 }) {
+			varied = append(varied, j)
 		}
 	}
-	return !slices.ContainsFunc(runs, func(o Observation) bool {
-		for name, v := range o.Parameters {
-			if v == 0 && varies[name] {
-				return false
-			}
-		}
-		return true
+	return !slices.ContainsFunc(runs, func(o *Observation) bool {
+		return !slices.ContainsFunc(varied, func(j int) bool { return o.Values[j] == 0 })
 	})
 }
 
 // byShape sorts runs by shape, and rejoins the classes that do not really differ.
-func (s scale) byShape(members []Observation) (func(Observation) int, int) {
-	classOf := func(o Observation) shape {
+func (s scale) byShape(members []*Observation) (func(*Observation) int, int) {
+	classOf := func(o *Observation) shape {
 		p := o.Profiles[s.output]
 		class := s.shapeOf(p)
 		if !s.leads(members) && (class == vanishing || class == largeSwings && drifts(p)) {
@@ -164,7 +159,7 @@ func (s scale) byShape(members []Observation) (func(Observation) int, int) {
 		}
 		return class
 	}
-	var classes [shapes][]Observation
+	var classes [shapes][]*Observation
 	for _, o := range members {
 		classes[classOf(o)] = append(classes[classOf(o)], o)
 	}
@@ -190,18 +185,18 @@ func (s scale) byShape(members []Observation) (func(Observation) int, int) {
 	join(smallCycles, steady, false)
 	join(largeCycles, steady, false)
 	// An output that is 0 only where a parameter is 0 has just reached the end of a slope.
-	if switchedOff(classes[vanishing], members) {
+	if classes[vanishing] != nil && switchedOff(classes[vanishing], members) {
 		for _, other := range []shape{steady, largeSwings, largeCycles} {
 			if part[vanishing] == vanishing { // until one takes them
 				join(vanishing, other, true)
 			}
 		}
 	}
-	return func(o Observation) int { return int(part[classOf(o)]) }, int(shapes)
+	return func(o *Observation) int { return int(part[classOf(o)]) }, int(shapes)
 }
 
 // sameCycle reports whether two classes hold clean cycles of one period.
-func (s scale) sameCycle(some, others []Observation) bool {
+func (s scale) sameCycle(some, others []*Observation) bool {
 	if some == nil || others == nil {
 		return false
 	}
@@ -222,7 +217,7 @@ func apart(a, b behaviour.Profile) bool {
 
 // byLevel sorts runs by their mean. Runs with large swings differ in level only
 // if their swings hardly overlap. Those in passage between regimes have no level.
-func (s scale) byLevel(members []Observation) (func(Observation) int, int) {
+func (s scale) byLevel(members []*Observation) (func(*Observation) int, int) {
 	typical := s.typical(members)
 	inPassage := s.shapeOf(typical) == largeSwings && drifts(typical) && len(members) < s.runs
 	if s.shapeOf(typical) == exploding || inPassage || s.allVanish(members) {
@@ -237,7 +232,7 @@ func (s scale) byLevel(members []Observation) (func(Observation) int, int) {
 }
 
 // byPeriod sorts clean cycles by their period.
-func (s scale) byPeriod(members []Observation) (func(Observation) int, int) {
+func (s scale) byPeriod(members []*Observation) (func(*Observation) int, int) {
 	if s.quantile(members, 0.1, func(p behaviour.Profile) float64 { return p.Rhythm }) < clearRhythm {
 		return nil, 0
 	}

@@ -1,7 +1,6 @@
 package regime
 
 import (
-	"maps"
 	"math"
 	"slices"
 	"sort"
@@ -20,12 +19,12 @@ type trend struct {
 
 // trendsOf lists the smooth models to try. Values may enter as they are, as
 // logarithms or as reciprocals, and the parameters in the first two ways.
-func trendsOf(members []Observation, values []float64) []trend {
+func trendsOf(members []*Observation, values []float64) []trend {
 	var plain, logged [][]float64 // by parameter
-	for _, name := range slices.Sorted(maps.Keys(members[0].Parameters)) {
+	for j := range members[0].Values {
 		column := make([]float64, len(members))
 		for i, o := range members {
-			column[i] = o.Parameters[name]
+			column[i] = o.Values[j]
 		}
 		// A parameter with only two values cannot show that its effect is smooth.
 		if lo, hi := floats.Min(column), floats.Max(column); slices.ContainsFunc(column, func(v float64) bool { return lo < v && v < hi }) {

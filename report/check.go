@@ -42,7 +42,7 @@ func Check(d model.Description, res *check.Result) Page {
 		page.Sections = append(page.Sections, checkedParameters(res))
 	}
 	page.Sections = append(page.Sections, checkedSeries(d, res))
-	page.Data = []result.Table{findingsTable(res), movesTable(res), result.Runs(res.Runs, d.ParameterNames(), res.Setup.Outputs)}
+	page.Data = []result.Table{findingsTable(res), movesTable(res), result.Runs(slices.Values(res.Runs), d.ParameterNames(), res.Setup.Outputs)}
 	return page
 }
 

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 
 	"github.com/brink/brink/explore"
 	"github.com/brink/brink/internal/words"
 	"github.com/brink/brink/model"
+	"github.com/brink/brink/regime"
 	"github.com/brink/brink/result"
 	"github.com/brink/brink/space"
 )
@@ -21,7 +21,7 @@ func Exploration(d model.Description, res *explore.Result) Page {
 		Answer:   explorationAnswer(d, res),
 		Keys:     ruleNames(d),
 		Sections: []Section{regimeSection(res)},
-		Data:     []result.Table{result.Runs(res.Runs, space.Space{Axes: res.Axes}.Names(), res.Setup.Outputs), regimeData(res)},
+		Data:     []result.Table{result.Runs(regime.Records(res.Runs), space.Space{Axes: res.Axes}.Names(), res.Setup.Outputs), regimeData(res)},
 	}
 	if doubt := tooFewPoints(res); doubt != "" {
 		page.Answer = append(page.Answer, doubt)
@@ -203,5 +203,3 @@ func regimeData(res *explore.Result) result.Table {
 		},
 	}
 }
-
-func runLabel(i int) string { return "run " + strconv.Itoa(i+1) }

@@ -70,8 +70,7 @@ type Layer struct {
 	Backdrop bool `json:"backdrop,omitzero"`
 }
 
-// maxLinePoints is about two points for each pixel of a figure's width.
-const maxLinePoints = 1200
+const maxLinePoints = behaviour.FullSketch
 
 // Series is a line through y at times 1·step, 2·step and so on. A long series
 // keeps the extremes of each stretch, so that no spike is lost.

@@ -9,6 +9,7 @@ import (
 	"github.com/brink/brink/internal/words"
 	"github.com/brink/brink/model"
 	"github.com/brink/brink/phasemap"
+	"github.com/brink/brink/regime"
 	"github.com/brink/brink/result"
 )
 
@@ -197,12 +198,12 @@ func pointDetails(d model.Description, res *phasemap.Result, point phasemap.Poin
 
 func mapData(res *phasemap.Result) []result.Table {
 	x, y := res.Axes[0].Name, res.Axes[1].Name
-	return []result.Table{result.Runs(res.Runs, res.Parameters, res.Setup.Outputs), {
+	return []result.Table{result.Runs(regime.Records(res.Runs), res.Parameters, res.Setup.Outputs), {
 		Name: "cells", Columns: []string{x, y, "regime", "support"},
 		Rows: func(add func(...any)) {
 			for r, row := range res.Grid.Regime {
-				for c, regime := range row {
-					add(res.Grid.X[c], res.Grid.Y[r], res.Regimes[regime].Name, res.Grid.Support[r][c])
+				for c, place := range row {
+					add(res.Grid.X[c], res.Grid.Y[r], res.Regimes[place].Name, res.Grid.Support[r][c])
 				}
 			}
 		},

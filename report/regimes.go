@@ -20,15 +20,17 @@ func regimeSection(res *explore.Result) Section {
 	if len(res.Axes) > 0 {
 		section.Figures = []Figure{parameterFigure(res)}
 	}
-	for _, output := range res.Setup.Outputs[:min(len(res.Setup.Outputs), 3)] {
+	for k, output := range res.Setup.Outputs[:min(len(res.Setup.Outputs), 3)] {
 		f := Figure{
 			Title:   "Behaviour of " + output,
 			Caption: "Each dot is a run that ended well, after its burn-in.",
 			X:       Axis{Label: "mean"},
 			Y:       Axis{Label: "standard deviation over time"},
 			Layers: dotsByRegime(res, func(i int) (x, y float64, ok bool) {
-				x, ok = res.Runs[i].Mean[output]
-				return x, res.Runs[i].SD[output], ok
+				if run := &res.Runs[i]; run.Mean != nil {
+					return run.Mean[k], run.SD[k], true
+				}
+				return 0, 0, false
 			}),
 		}
 		if f.Layers != nil {
@@ -44,14 +46,16 @@ func dotsByRegime(res *explore.Result, place func(run int) (x, y float64, ok boo
 	for _, r := range res.Regimes {
 		dots := Layer{Mark: Dot, Name: r.Name, Hollow: res.Runs[r.Example].Outcome != model.OK}
 		seen, stride := 0, 1+r.Runs/maxDots
-		for i, run := range res.Runs {
-			if run.Regime != r.Name {
+		for i := range res.Runs {
+			if res.Runs[i].Regime != r.Name {
 				continue
 			}
-			if x, y, ok := place(i); ok && seen%stride == 0 {
-				dots.X, dots.Y, dots.Labels = append(dots.X, x), append(dots.Y, y), append(dots.Labels, runLabel(i))
+			if seen++; (seen-1)%stride != 0 {
+				continue
 			}
-			seen++
+			if x, y, ok := place(i); ok {
+				dots.X, dots.Y, dots.Labels = append(dots.X, x), append(dots.Y, y), append(dots.Labels, fmt.Sprint("run ", i+1))
+			}
 		}
 		if dots.X != nil {
 			layers = append(layers, dots)
@@ -84,7 +88,7 @@ func parameterFigure(res *explore.Result) Figure {
 			f.Y.Names[i] = r.Name
 		}
 		f.Layers = dotsByRegime(res, func(i int) (float64, float64, bool) {
-			return res.Runs[i].Parameters[res.Axes[0].Name], float64(slices.Index(f.Y.Names, res.Runs[i].Regime)), true
+			return res.Runs[i].Values[res.Axes[0].Index], float64(slices.Index(f.Y.Names, res.Runs[i].Regime)), true
 		})
 		return f
 	case len(res.Axes) > 2 && s != nil:
@@ -126,12 +130,12 @@ func exampleSection(d model.Description, res *explore.Result) Section {
 	for k, output := range outputs {
 		var figures []Figure
 		for _, r := range res.Regimes {
-			if k >= len(r.Series) || len(r.Series[k]) == 0 {
+			if k >= len(r.Sketches) || len(r.Sketches[k].Steps) == 0 {
 				continue
 			}
 			f := timeFigure(d, res.Setup, fmt.Sprintf("%s: %s", r.Name, output), output)
 			f.Caption, f.Height = fmt.Sprintf("Run %d, typical of %s.", r.Example+1, words.Count(r.Runs, "run")), 200
-			f.Layers = append(f.Layers, Series(r.Name, r.Series[k], d.StepLength(res.Setup.Values)))
+			f.Layers = append(f.Layers, sketchLine(r.Name, r.Sketches[k], d.StepLength(res.Setup.Values)))
 			figures = append(figures, f)
 		}
 		section.Figures = append(section.Figures, figures...)

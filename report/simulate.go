@@ -27,7 +27,7 @@ func Simulation(d model.Description, res *simulate.Result) Page {
 			simulatedSeries(d, res),
 			{Heading: "After the burn-in", Tables: []Table{summary}},
 		},
-		Data: []result.Table{result.Runs(res.Runs, d.ParameterNames(), res.Setup.Outputs), seriesTable(res)},
+		Data: []result.Table{result.Runs(slices.Values(res.Runs), d.ParameterNames(), res.Setup.Outputs), seriesTable(res)},
 	}
 	if section := simulatedVectors(d, res); len(section.Figures) > 0 {
 		page.Sections = slices.Insert(page.Sections, 1, section)

@@ -14,14 +14,12 @@ import (
 	"github.com/brink/brink/space"
 )
 
-// maxWalksShown is how many walks get a section. The path figure has them all.
-const maxWalksShown = 6
-
+// addWalks gives the first few walks a section each. The path figure has them all.
 func (p *Page) addWalks(d model.Description, res *explore.Result) {
 	if len(res.Axes) > 1 {
 		p.Sections[0].Figures[0] = pathFigure(res)
 	}
-	for i, trail := range res.Walks[:min(len(res.Walks), maxWalksShown)] {
+	for i, trail := range res.Walks[:min(len(res.Walks), explore.SketchedWalks)] {
 		name := "The walk"
 		if len(res.Walks) > 1 {
 			name = fmt.Sprintf("Walk %d", i+1)
@@ -37,8 +35,8 @@ func (p *Page) addWalks(d model.Description, res *explore.Result) {
 		}
 		p.Sections = append(p.Sections, Section{Heading: name, Text: []string{story}, Figures: trailFigures(d, res, trail)})
 	}
-	if len(res.Walks) > maxWalksShown {
-		p.Notes = append(p.Notes, fmt.Sprintf("The first %d of %d walks are shown in full; walks.csv has them all.", maxWalksShown, len(res.Walks)))
+	if len(res.Walks) > explore.SketchedWalks {
+		p.Notes = append(p.Notes, fmt.Sprintf("The first %d of %d walks are shown in full; walks.csv has them all.", explore.SketchedWalks, len(res.Walks)))
 	}
 	p.Data = append(p.Data, walkData(res))
 }
@@ -96,10 +94,10 @@ func trailFigures(d model.Description, res *explore.Result, trail explore.Trail)
 	}
 	output := res.Setup.Outputs[0]
 	for step, point := range trail.Points[:min(len(trail.Points), maxOutputFigures)] {
-		if len(point.Series) > 0 {
+		if len(point.Sketch.Steps) > 0 {
 			regime := res.Runs[point.FirstRun].Regime
 			f := timeFigure(d, res.Setup, fmt.Sprintf("Step %d, first seed", step), output)
-			f.Layers, f.Height = append(f.Layers, Series(regime, point.Series[0], d.StepLength(res.Setup.Values))), 170
+			f.Layers, f.Height = append(f.Layers, sketchLine(regime, point.Sketch, d.StepLength(res.Setup.Values))), 170
 			figures = append(figures, f)
 		}
 	}

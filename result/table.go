@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"iter"
 	"math"
 	"strconv"
 	"strings"
@@ -70,14 +71,16 @@ func appendCell(row []byte, v any) []byte {
 }
 
 // Runs is the table of runs, one row each, with the given parameters and outputs.
-func Runs(runs []model.Record, parameters, outputs []string) Table {
+func Runs(runs iter.Seq[model.Record], parameters, outputs []string) Table {
 	columns := append([]string{"run", "seed", "outcome", "detail", "regime"}, parameters...)
 	for _, name := range outputs {
 		columns = append(columns, name+"_mean", name+"_sd")
 	}
 	return Table{Name: "runs", Columns: columns, Rows: func(add func(...any)) {
-		for i, run := range runs {
-			row := []any{i + 1, run.Seed, run.Outcome, run.Detail, run.Regime}
+		n := 0
+		for run := range runs {
+			n++
+			row := []any{n, run.Seed, run.Outcome, run.Detail, run.Regime}
 			for _, name := range parameters {
 				row = append(row, run.Parameters[name])
 			}

@@ -22,7 +22,7 @@ var notCarried = []string{
 // addCommands gives each regime the command that repeats its example.
 func addCommands(cmd *cobra.Command, res *explore.Result, d model.Description) {
 	for i, r := range res.Regimes {
-		res.Regimes[i].Command = repeatCommand(cmd, d, res.Setup, res.Runs[r.Example])
+		res.Regimes[i].Command = repeatCommand(cmd, d, res.Setup, res.Runs[r.Example].Record())
 	}
 }
 
