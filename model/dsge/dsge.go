@@ -16,6 +16,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/brink/brink/internal/recent"
 	"github.com/brink/brink/internal/words"
 	"github.com/brink/brink/model"
 	"github.com/brink/brink/model/dsge/internal/macro"
@@ -77,6 +78,8 @@ type Model struct {
 	anchor   *anchor // the steady state at the file's own values, once it is known
 	anchored bool
 	anchorMu sync.Mutex
+
+	laws recent.Cache[string, law] // by the parameters' exact values
 }
 
 // Load reads the model file at path. A fault in the file is an [*Error].

@@ -2,6 +2,7 @@ package dsge
 
 import (
 	"context"
+	"fmt"
 	"math/rand/v2"
 
 	"gonum.org/v1/gonum/blas"
@@ -38,32 +39,45 @@ func (m *Model) run(ctx context.Context, req model.Request, levels bool) (model.
 	if err != nil {
 		return model.Run{}, err
 	}
-	p := m.solveAt(ctx, req.Values, nil)
-	if err := ctx.Err(); err != nil || p.outcome != model.OK {
-		return model.Run{Outcome: p.outcome, Detail: p.detail}, err
+	// A run of the usual length costs a fraction of its solution, which all seeds share.
+	size := m.equations.layout.Size()
+	law, err := m.laws.Get(ctx, fmt.Sprintf("%b", req.Values), 8*size*(size+len(m.file.Shocks)), func() (*law, error) {
+		return newLaw(m.solveAt(ctx, req.Values, nil)), ctx.Err()
+	})
+	if err != nil {
+		return model.Run{}, err
 	}
-	sim := newSimulation(p, req.Seed)
-	outputs := make([]float64, len(p.steady))
+	if law.outcome != model.OK {
+		return model.Run{Outcome: law.outcome, Detail: law.detail}, nil
+	}
+	sim := simulation{law, make([]float64, law.rule.Cols), make([]float64, law.rule.Rows), rand.New(rand.NewPCG(req.Seed, 0x64736765))}
+	outputs := make([]float64, len(law.steady))
 	for step, more := 0, true; more; step, more = step+1, rec.Add(outputs) {
 		if step%1024 == 0 && ctx.Err() != nil {
 			return model.Run{}, ctx.Err()
 		}
 		if copy(outputs, sim.step()); levels {
-			floats.Add(outputs, p.steady)
+			floats.Add(outputs, law.steady)
 		}
 	}
 	return rec.Run(), nil
 }
 
-type simulation struct {
+// law is what a run needs of a point: its law of motion, or why it has none.
+type law struct {
+	outcome model.Outcome
+	detail  string
+
+	steady     []float64
 	rule       blas64.General // [T R], for independent unit shocks
 	states     []int
 	firstShock int
-	past, x    []float64 // past holds the states and then this period's shocks
-	rng        *rand.Rand
 }
 
-func newSimulation(p *point, seed uint64) *simulation {
+func newLaw(p *point) *law {
+	if p.outcome != model.OK {
+		return &law{outcome: p.outcome, detail: p.detail}
+	}
 	var impact, rule mat.Dense
 	impact.Mul(p.rule.R, p.factor)
 	rule.Augment(p.rule.T, &impact)
@@ -76,9 +90,14 @@ func newSimulation(p *point, seed uint64) *simulation {
 			}
 		}
 	}
-	rows, columns := rule.Dims()
 	_, firstShock := p.rule.T.Dims()
-	return &simulation{rule.RawMatrix(), p.rule.States, firstShock, make([]float64, columns), make([]float64, rows), rand.New(rand.NewPCG(seed, 0x64736765))}
+	return &law{outcome: model.OK, steady: p.steady, rule: rule.RawMatrix(), states: p.rule.States, firstShock: firstShock}
+}
+
+type simulation struct {
+	*law
+	past, x []float64 // past holds the states and then this period's shocks
+	rng     *rand.Rand
 }
 
 // step returns the next period's deviations from the steady state.

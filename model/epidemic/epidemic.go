@@ -86,19 +86,21 @@ func (Model) Run(ctx context.Context, req model.Request) (model.Run, error) {
 	if err != nil {
 		return model.Run{}, fmt.Errorf("epidemic: %w", err)
 	}
-	g, err := graphs.get(ctx, graphKey{p.nodes, p.degree, pop.structure})
+	g, err := graphFor(ctx, graphKey{p.nodes, p.degree, pop.structure})
 	if err != nil {
 		return model.Run{}, err
 	}
 	s := newStepper(p, g, req.Seed)
+	infected, recovered, nodes := pop.infected.size(), pop.recovered.size(), float64(p.nodes)
 	for more := true; more; {
 		if err := ctx.Err(); err != nil {
 			return model.Run{}, err
 		}
-		before, _ := pop.fractions()
-		s.step(pop, p.recovery(before))
-		infected, recovered := pop.fractions()
-		more = rec.Add([]float64{infected, pop.susceptibleFraction(), recovered})
+		if infected+recovered > 0 { // else nothing can ever change again
+			s.step(pop, p.recovery(float64(infected)/nodes), infected > 0)
+			infected, recovered = pop.infected.size(), pop.recovered.size()
+		}
+		more = rec.Add([]float64{float64(infected) / nodes, float64(p.nodes-infected-recovered) / nodes, float64(recovered) / nodes})
 	}
 	run := rec.Run()
 	if req.KeepState {

@@ -135,7 +135,7 @@ func TestLiftGivesTheFractions(t *testing.T) {
 			t.Fatal(err)
 		}
 		infected, recovered := pop.fractions()
-		got := map[string]float64{"infected": infected, "recovered": recovered, "susceptible": pop.susceptibleFraction()}
+		got := map[string]float64{"infected": infected, "recovered": recovered, "susceptible": 1 - infected - recovered}
 		for name, want := range given {
 			if math.Abs(got[name]-want) > 1.001/float64(nodes) {
 				t.Fatalf("%s is %v, want %v", name, got[name], want)

@@ -5,7 +5,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"sync"
+
+	"github.com/brink/brink/internal/recent"
 )
 
 // graph lists each node's neighbours. Nodes are numbered by rising degree, which
@@ -94,52 +95,9 @@ func ranks(values []uint32, largest int) []uint32 {
 }
 
 // Drawing a graph costs as much as a hundred steps, so bursts share recent ones.
-var graphs graphCache
+var graphs recent.Cache[graphKey, graph]
 
-// The cache keeps this much, and always the graph used last.
-const maxCachedBytes, maxCachedGraphs = 64 << 20, 64
-
-type graphCache struct {
-	mu      sync.Mutex
-	entries []*cachedGraph // the most recently used first
-}
-
-type cachedGraph struct {
-	key     graphKey
-	drawing chan struct{} // holds a token while a run reads or draws the graph
-	graph   *graph
-}
-
-func (c *graphCache) get(ctx context.Context, key graphKey) (*graph, error) {
-	entry := c.entry(key)
-	select {
-	case entry.drawing <- struct{}{}:
-		defer func() { <-entry.drawing }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	var err error
-	if entry.graph == nil {
-		entry.graph, err = newGraph(ctx, key)
-	}
-	return entry.graph, err
-}
-
-func (c *graphCache) entry(key graphKey) *cachedGraph {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	entry := &cachedGraph{key: key, drawing: make(chan struct{}, 1)}
-	if i := slices.IndexFunc(c.entries, func(e *cachedGraph) bool { return e.key == key }); i >= 0 {
-		entry = c.entries[i]
-		c.entries = slices.Delete(c.entries, i, i+1)
-	}
-	c.entries = slices.Insert(c.entries, 0, entry)
-	bytes := 0.0
-	for i, e := range c.entries {
-		if bytes += 4 * float64(e.key.nodes) * (1 + e.key.degree); i > 0 && (bytes > maxCachedBytes || i == maxCachedGraphs) {
-			c.entries = slices.Delete(c.entries, i, len(c.entries))
-			break
-		}
-	}
-	return entry
+func graphFor(ctx context.Context, key graphKey) (*graph, error) {
+	bytes := 4 * float64(key.nodes) * (1 + key.degree)
+	return graphs.Get(ctx, key, int(bytes), func() (*graph, error) { return newGraph(ctx, key) })
 }

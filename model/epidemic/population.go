@@ -39,10 +39,6 @@ func (p *population) fractions() (infected, recovered float64) {
 	return float64(p.infected.size()) / float64(p.nodes), float64(p.recovered.size()) / float64(p.nodes)
 }
 
-func (p *population) susceptibleFraction() float64 {
-	return float64(p.nodes-p.infected.size()-p.recovered.size()) / float64(p.nodes)
-}
-
 // present marks the bits of a word that stand for nodes.
 func (p *population) present(word int) uint64 {
 	return math.MaxUint64 >> max(64*(word+1)-p.nodes, 0)

@@ -28,14 +28,18 @@ func newStepper(p parameters, g *graph, seed uint64) *stepper {
 	return s
 }
 
-func (s *stepper) step(pop *population, recovery float64) {
+// step looks at neighbours, which is most of its cost, only if any node is infected.
+func (s *stepper) step(pop *population, recovery float64, anyInfected bool) {
 	s.key++
 	exposureKey := keyed.Draw(0, s.key)
 	leavingKey := keyed.Draw(0, exposureKey)
 	recovers := chance(recovery)
 	for w, infected := range pop.infected {
 		recovered, first := pop.recovered[w], 64*w
-		caught := s.expose(pop.present(w)&^(infected|recovered), first, pop.infected, exposureKey)
+		var caught uint64
+		if anyInfected {
+			caught = s.expose(pop.present(w)&^(infected|recovered), first, pop.infected, exposureKey)
+		}
 		leaving := toss(infected, recovered, recovers, s.waning, leavingKey+uint64(first))
 		s.next[w] = infected&^leaving | caught
 		pop.recovered[w] = recovered&^leaving | infected&leaving
