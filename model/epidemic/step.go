@@ -1,6 +1,7 @@
 package epidemic
 
 import (
+	"encoding/binary"
 	"math"
 	"math/bits"
 
@@ -13,7 +14,7 @@ type stepper struct {
 	graph     *graph
 	infection []uint64 // the chance of infection, by infected neighbours
 	waning    uint64
-	next      set
+	catching  []uint8 // 1 for each infected node; a byte is quicker to look up than a bit
 	key       uint64
 }
 
@@ -21,7 +22,7 @@ type stepper struct {
 func chance(p float64) uint64 { return min(uint64(p*(1<<63)), 1<<63-1) }
 
 func newStepper(p parameters, g *graph, seed uint64) *stepper {
-	s := &stepper{graph: g, waning: chance(p.epsilon), next: make(set, (p.nodes+63)/64), key: keyed.Draw(0, seed)}
+	s := &stepper{graph: g, waning: chance(p.epsilon), catching: make([]uint8, (p.nodes+63)/64*64), key: keyed.Draw(0, seed)}
 	for k := range g.maxDegree + 1 {
 		s.infection = append(s.infection, chance(1-math.Pow(1-p.lambda, float64(k))))
 	}
@@ -34,29 +35,50 @@ func (s *stepper) step(pop *population, recovery float64, anyInfected bool) {
 	exposureKey := keyed.Draw(0, s.key)
 	leavingKey := keyed.Draw(0, exposureKey)
 	recovers := chance(recovery)
+	if anyInfected {
+		unpack(s.catching, pop.infected)
+	}
 	for w, infected := range pop.infected {
 		recovered, first := pop.recovered[w], 64*w
 		var caught uint64
 		if anyInfected {
-			caught = s.expose(pop.present(w)&^(infected|recovered), first, pop.infected, exposureKey)
+			caught = s.expose(pop.present(w)&^(infected|recovered), first, exposureKey)
 		}
 		leaving := toss(infected, recovered, recovers, s.waning, leavingKey+uint64(first))
-		s.next[w] = infected&^leaving | caught
+		pop.infected[w] = infected&^leaving | caught
 		pop.recovered[w] = recovered&^leaving | infected&leaving
 	}
-	pop.infected, s.next = s.next, pop.infected
 }
+
+// unpack gives each bit of a set a byte.
+func unpack(bytes []uint8, s set) {
+	for w, word := range s {
+		to := (*[64]uint8)(bytes[64*w:])
+		for i := 0; i < 64; i, word = i+8, word>>8 {
+			binary.LittleEndian.PutUint64(to[i:], unpacked[uint8(word)])
+		}
+	}
+}
+
+var unpacked = func() (table [256]uint64) {
+	for b := range table {
+		for bit := range 8 {
+			table[b] |= uint64(b>>bit&1) << (8 * bit)
+		}
+	}
+	return table
+}()
 
 // expose returns those of 64 nodes, from first on, that are susceptible and catch
 // the infection.
-func (s *stepper) expose(susceptible uint64, first int, infected set, key uint64) (caught uint64) {
-	offsets, neighbours := s.graph.offsets, s.graph.neighbours
+func (s *stepper) expose(susceptible uint64, first int, key uint64) (caught uint64) {
+	offsets, neighbours, catching := s.graph.offsets, s.graph.neighbours, s.catching
 	for ; susceptible != 0; susceptible &= susceptible - 1 {
 		bit := bits.TrailingZeros64(susceptible)
 		node := first + bit
 		var k uint64
 		for _, other := range neighbours[offsets[node]:offsets[node+1]] {
-			k += infected[other>>6] >> (other & 63) & 1
+			k += uint64(catching[other])
 		}
 		caught |= (keyed.Draw(0, key+uint64(node))>>1 - s.infection[k]) >> 63 << (bit & 63)
 	}
