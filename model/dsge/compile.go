@@ -9,18 +9,15 @@ import (
 	"github.com/brink/brink/model/dsge/internal/syntax"
 )
 
-// Limits on one graph. They stop a short file that shifts or repeats its
-// expressions from growing without end.
-const (
-	maxWork  = 3_000_000
-	maxDepth = 5000
-)
+// maxDepth bounds an expression with its # locals written out.
+const maxDepth = 5000
 
 // compiler turns expressions into nodes of a graph.
 type compiler struct {
-	text        *macro.Text
-	graph       *expr.Graph
-	work, depth int
+	text  *macro.Text
+	graph *expr.Graph
+	spent syntax.Terms // counted again, since a short file can shift or repeat its expressions without end
+	depth int
 }
 
 // A scope gives meaning to what is not plain arithmetic.
@@ -31,14 +28,8 @@ type scope interface {
 	unknown(e *syntax.Expr, reason string) expr.Node
 }
 
-func (c *compiler) spend(at, work int) {
-	if c.work += work; c.work > maxWork {
-		c.text.Fail(at, "the model has more than %d terms, which is the limit", maxWork)
-	}
-}
-
 func (c *compiler) compile(e *syntax.Expr, in scope) expr.Node {
-	c.spend(e.At, 1)
+	c.spent.Spend(c.text, e.At, 1)
 	if c.depth++; c.depth > maxDepth {
 		c.text.Fail(e.At, "with its # locals written out, this expression nests more than %d deep", maxDepth)
 	}

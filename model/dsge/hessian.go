@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"runtime"
 	"slices"
@@ -12,13 +11,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/brink/brink/internal/memory"
 	"github.com/brink/brink/internal/words"
 	"github.com/brink/brink/model"
 	"github.com/brink/brink/model/dsge/internal/solver"
 )
-
-// maxHeld limits the numbers that one Hessian holds in memory: 4 GB.
-const maxHeld = 500_000_000
 
 // Hessian implements [model.WithHessian].
 //
@@ -32,8 +29,9 @@ func (m *Model) Hessian(ctx context.Context, req model.HessianRequest) (*model.H
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), err)
 	}
-	if most := maxHeld / (2 * m.equations.layout.Size() * (len(d.base.rule.States) + len(m.file.Shocks) + 1)); len(req.Vary) > most {
-		return nil, fmt.Errorf("%d parameters vary, and for a model of this size the limit is %d; name fewer", len(req.Vary), most)
+	rule := m.equations.layout.Size() * (len(d.base.rule.States) + len(m.file.Shocks))
+	if err := memory.Check(2*rule*len(req.Vary), "the exact Hessian", "parameters in --vary"); err != nil {
+		return nil, err
 	}
 	h := &model.Hessian{Notes: d.notes()}
 	if d.chooseOutputs(req.Outputs, h); d.outputs == nil {

@@ -68,7 +68,7 @@ func interpret(text *macro.Text, file *syntax.File) *interpreter {
 }
 
 func (in *interpreter) missing(g gap) expr.Node {
-	in.spend(g.at, 1)
+	in.spent.Spend(in.text, g.at, 1)
 	n := in.graph.Alias(in.graph.Constant(math.NaN()))
 	if in.gaps[n] = g; g.settable {
 		in.assigned[n] = g.name
@@ -101,7 +101,7 @@ func (in *interpreter) initval(block syntax.Initval) {
 
 func (in *interpreter) steady(solves bool) {
 	if in.file.SteadyState == nil && solves {
-		in.spend(in.file.ModelAt, (len(in.solved)+len(in.shockLevels)+len(in.parameters))/4)
+		in.spent.Spend(in.text, in.file.ModelAt, (len(in.solved)+len(in.shockLevels)+len(in.parameters))/4)
 		in.stages = append(in.stages, slices.Concat(in.shockLevels, in.parameters))
 		in.solved = slices.Repeat([]bool{true}, len(in.solved))
 	}

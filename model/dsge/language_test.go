@@ -250,6 +250,7 @@ func TestRefusals(t *testing.T) {
 	}
 	check(responding("x = "+strings.Repeat("(", 1e5)), "nests more than")
 	check(responding("x = "+strings.Repeat("-", 1e5)), "nests more than")
+	check(responding("x = x"+strings.Repeat("*x", 5e6)), "more than 1000000 terms")
 
 	files := fstest.MapFS{"m.mod": {Data: []byte(calibrating("p = 1;"))}, "m_steadystate.m": {}}
 	if _, err := dsge.Load("m.mod", dsge.Options{Files: files}); err == nil || !strings.Contains(err.Error(), "m_steadystate.m") {

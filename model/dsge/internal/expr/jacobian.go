@@ -1,7 +1,7 @@
 package expr
 
 import (
-	"errors"
+	"fmt"
 	"math"
 	"slices"
 )
@@ -9,9 +9,6 @@ import (
 // maxSweep bounds the nodes visited for one Jacobian. Shared expressions count
 // once for each row that uses them.
 const maxSweep = 10_000_000
-
-// ErrTooLarge is returned for derivatives that would take too long to compute.
-var ErrTooLarge = errors.New("the equations are too large to differentiate")
 
 // Jacobian computes exact derivatives by one reverse sweep for each row.
 type Jacobian struct {
@@ -56,7 +53,7 @@ func (g *Graph) jacobian(rows []Node, leaf Op, wanted func(label int32) bool) (*
 			}
 		}
 		if total += len(sweep); total > maxSweep {
-			return nil, ErrTooLarge
+			return nil, fmt.Errorf("with their # locals written out, the equations have more than %d terms, which is the limit", maxSweep)
 		}
 		slices.Sort(sweep)
 		slices.Reverse(sweep)

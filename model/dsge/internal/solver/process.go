@@ -189,9 +189,13 @@ func Factor(c *mat.Dense) (*mat.Dense, bool) {
 	n, _ := c.Dims()
 	l := zeros(n, n)
 	for i := range n {
-		row := l.RawRowView(i)
-		for j := range i + 1 {
-			rest := c.At(i, j) - floats.Dot(row[:j], l.RawRowView(j)[:j])
+		// A row of L begins with as many zeros as that of c; most shocks are independent.
+		row, first := l.RawRowView(i), 0
+		for first < i && c.At(i, first) == 0 {
+			first++
+		}
+		for j := first; j <= i; j++ {
+			rest := c.At(i, j) - floats.Dot(row[first:j], l.RawRowView(j)[first:j])
 			switch pivot := l.At(j, j); {
 			case i == j && rest > rounding:
 				row[j] = math.Sqrt(rest)

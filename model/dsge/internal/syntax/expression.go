@@ -7,10 +7,25 @@ import (
 	"strings"
 
 	"github.com/brink/brink/model/dsge/internal/expr"
+	"github.com/brink/brink/model/dsge/internal/macro"
 )
 
 // maxNesting bounds brackets and signs in one expression.
 const maxNesting = 500
+
+// maxTerms bounds the numbers, names, signs and brackets in a file's expressions.
+// Each takes up to 400 bytes by the time it is compiled.
+const maxTerms = 1_000_000
+
+// Terms counts towards that limit.
+type Terms int
+
+// Spend counts n more terms, and fails at the given place if that is too many.
+func (t *Terms) Spend(text *macro.Text, at, n int) {
+	if *t += Terms(n); *t > maxTerms {
+		text.Fail(at, "the model has more than %d terms, which is the limit", maxTerms)
+	}
+}
 
 // levels lists the binary operators from the loosest to the tightest. MATLAB
 // ranks all comparisons alike; chained ones are refused, so the two agree.
@@ -42,6 +57,7 @@ func pair(op expr.Op, a, b *Expr) *Expr {
 // signed reads any signs and then an operand.
 func (p *parser) signed(operand func() *Expr) *Expr {
 	at := p.token.at
+	p.terms.Spend(p.text, at, 1)
 	if p.depth++; p.depth > maxNesting {
 		p.fail(at, "this expression nests more than %d deep", maxNesting)
 	}

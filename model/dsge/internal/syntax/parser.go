@@ -18,6 +18,7 @@ type parser struct {
 	token token // the next one, not yet taken
 	last  token
 	depth int // of the expression being read
+	terms Terms
 
 	matlab   bool
 	control  []token     // the MATLAB if, for and while statements that are open
