@@ -1,17 +1,23 @@
 package table
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
+
+	"github.com/brink/brink/internal/words"
 )
 
 // builder adds rows to a table.
 type builder struct {
 	*Table
 	layout
+	opts      Options
 	row       []float64
-	maxRows   int
+	kept      []int // the columns that are not dropped
+	room      int   // rows that the columns can take without growing
+	nextLook  int   // rows at which to ask whether there are enough
 	cells     [][]byte
 	levels    []map[string]int // by column
 	textBytes int
@@ -22,19 +28,23 @@ type builder struct {
 }
 
 func newBuilder(t *Table, l layout, opts Options) (*builder, error) {
-	if l.width > MaxColumns {
-		return nil, t.errorf(0, "%w: it has more than %d columns", ErrTooLarge, MaxColumns)
+	if l.width > maxColumns {
+		return nil, t.errorf(0, "%w: it has more than %d columns", ErrTooLarge, maxColumns)
 	}
-	b := &builder{Table: t, layout: l, row: make([]float64, l.width), levels: make([]map[string]int, l.width)}
+	b := &builder{Table: t, layout: l, opts: opts, row: make([]float64, l.width), levels: make([]map[string]int, l.width), nextLook: math.MaxInt}
 	if opts.Decimal != "" {
 		b.decimals.mark = opts.Decimal[0]
+	}
+	if opts.Enough != nil {
+		b.nextLook = 4 * sampleRows
 	}
 	t.Header, t.Columns, t.blanks = l.names != nil, make([]Column, l.width), map[int]int{}
 	if l.title != nil {
 		t.title = *quote(l.title.number, l.title.text)
 	}
 	for i := range t.Columns {
-		switch c := &t.Columns[i]; {
+		c := &t.Columns[i]
+		switch {
 		case i < len(l.names) && len(l.names[i]) > 0:
 			c.Name = string(l.names[i])
 		case !t.Header && i < len(opts.Names) && opts.Names[i] != "":
@@ -42,41 +52,68 @@ func newBuilder(t *Table, l layout, opts Options) (*builder, error) {
 		default:
 			c.Name = strconv.Itoa(i + 1)
 		}
+		if c.dropped = opts.Keep != nil && !opts.Keep(c.Name); !c.dropped {
+			b.kept = append(b.kept, i)
+		}
 	}
-	if b.maxRows = MaxCells / l.width; opts.MaxRows > 0 {
-		b.maxRows = min(b.maxRows, opts.MaxRows)
-	}
+	// One row is spare, for the starting state that many simulators print.
+	b.opts.MaxRows = min(cmp.Or(opts.MaxRows, maxRows), maxCells/max(len(b.kept), 1)+min(opts.MaxRows, 1))
 	return b, nil
 }
 
 func (b *builder) add(l line) error {
-	if !b.readPlainRow(l.text) {
+	if rest, ok := b.readPlainRow(l.text); !ok || len(rest) > 0 {
 		if isRow, err := b.readAnyLine(l); !isRow {
 			return err
 		}
 	}
-	if b.Rows == b.maxRows {
-		return b.errorf(l.number, "%w: it has more than %d rows", ErrTooLarge, b.maxRows)
+	if b.Rows == b.opts.MaxRows {
+		return b.errorf(l.number, "%w: it has more than %d rows of %s", ErrTooLarge, b.Rows, words.Count(b.width, "column"))
 	}
-	if b.Rows == 0 || l.number != b.lastLine+1 {
-		b.jumps = append(b.jumps, jump{b.Rows, l.number})
-	}
-	for i, x := range b.row {
-		c := &b.Columns[i]
-		if b.Rows == cap(c.Values) && b.Rows < 1<<20 {
-			c.Values = slices.Grow(c.Values, b.Rows+1) // append would copy far more often
+	if b.Rows == b.room {
+		b.room = min(max(2*b.room, b.opts.Rows, sampleRows), b.opts.MaxRows)
+		for _, i := range b.kept {
+			b.Columns[i].Values = append(make([]float64, 0, b.room), b.Columns[i].Values...)
 		}
-		c.Values = append(c.Values, x)
 	}
-	b.Rows, b.lastLine, b.Unterminated = b.Rows+1, l.number, l.unterminated
+	b.keepRow(l.number)
+	b.Unterminated = l.unterminated
 	return nil
 }
 
-// readPlainRow reads in one pass a row of bare numbers, which is nearly every row
-// that a simulator prints.
-func (b *builder) readPlainRow(text []byte) bool {
+func (b *builder) keepRow(lineNumber int) {
+	if b.Rows == 0 || lineNumber != b.lastLine+1 {
+		b.jumps = append(b.jumps, jump{b.Rows, lineNumber})
+	}
+	for _, i := range b.kept {
+		c := &b.Columns[i]
+		c.Values = append(c.Values, b.row[i])
+	}
+	b.Rows, b.lastLine = b.Rows+1, lineNumber
+}
+
+// addPlainRows takes rows of bare numbers, which are nearly all that a simulator
+// prints, without first looking for the ends of their lines. It leaves to add any row
+// that needs more room or a look at the table.
+func (b *builder) addPlainRows(text []byte, lineNumber int) (length, rows int) {
+	for most := min(b.room, b.nextLook-1); b.Rows < most; rows++ {
+		rest, ok := b.readPlainRow(text[length:])
+		if len(rest) > 0 && rest[0] == '\r' {
+			rest = rest[1:]
+		}
+		if !ok || len(rest) == 0 || rest[0] != '\n' {
+			break
+		}
+		b.keepRow(lineNumber + rows)
+		length = len(text) - len(rest) + 1
+	}
+	return length, rows
+}
+
+// readPlainRow reads a row of bare numbers from the start of text.
+func (b *builder) readPlainRow(text []byte) (rest []byte, ok bool) {
 	if b.short != nil || b.footer != nil || b.decimals.mark == b.separator {
-		return false
+		return nil, false
 	}
 	for i := range b.row {
 		for len(text) > 0 && text[0] == ' ' {
@@ -84,16 +121,25 @@ func (b *builder) readPlainRow(text []byte) bool {
 		}
 		x, length := scanNumber(text, b.decimals.mark)
 		if length == 0 || b.Columns[i].Kind != Number {
-			return false
+			return nil, false
 		}
-		if b.row[i], text = x, text[length:]; len(text) > 0 {
-			if text[0] != b.separator {
-				return false
-			}
+		b.row[i], text = x, text[length:]
+		if len(text) > 0 && text[0] == b.separator {
 			text = text[1:]
+		} else if i < len(b.row)-1 {
+			return nil, false
 		}
 	}
-	return len(text) == 0
+	return text, true
+}
+
+// hasEnough looks at fixed sizes, so where reading ends does not depend on timing.
+func (b *builder) hasEnough() bool {
+	if b.Rows < b.nextLook {
+		return false
+	}
+	b.nextLook *= 2
+	return b.decimals.finish(b.Table, b.separator) == nil && b.opts.Enough(b.Table)
 }
 
 func (b *builder) readAnyLine(l line) (isRow bool, err error) {
@@ -126,8 +172,8 @@ func (b *builder) readAnyLine(l line) (isRow bool, err error) {
 			return false, err
 		}
 	}
-	if b.textBytes > MaxTextBytes {
-		return false, b.errorf(l.number, "%w: it holds more than %d MB of words", ErrTooLarge, MaxTextBytes>>20)
+	if b.textBytes > maxTextBytes {
+		return false, b.errorf(l.number, "%w: it holds more than %d MB of words", ErrTooLarge, maxTextBytes>>20)
 	}
 	return true, nil
 }
@@ -137,18 +183,18 @@ func (b *builder) readAnyLine(l line) (isRow bool, err error) {
 func (b *builder) checkShape(l line, used int) (isRow bool, err error) {
 	fits := len(b.cells) >= b.width && used <= b.width
 	first := b.cells[0]
-	words := len(first) > 0 && first[0]-'0' > 9 && readCell(first).kind == Text
+	wordy := len(first) > 0 && first[0]-'0' > 9 && readCell(first).kind == Text
 	switch {
-	case words && b.Rows > 0 && (used == 1 && b.width > 1 || b.numbered && !fits) && !isDate(string(first)):
+	case wordy && b.Rows > 0 && (used == 1 && b.width > 1 || b.numbered && !fits) && !isDate(string(first)):
 		if b.footer == nil {
 			b.footer = quote(l.number, l.text)
 		}
 		return false, nil
 	case b.footer != nil:
 		return false, b.errorf(b.footer.line, "%q stands between rows of the table; remove it, or start it with #", b.footer.text)
-	case words && b.numbered:
-		return false, b.errorf(l.number, "%q in column %q is not a number; mend the cell, or remove the row if it is a total or a second header",
-			quote(0, first).text, b.Columns[0].Name)
+	case wordy && b.numbered:
+		return false, b.errorf(l.number, "%q in column %q is not a number; %s, or remove the row if it is a total or a second header",
+			quote(0, first).text, b.Columns[0].Name, mend(string(first)))
 	case used > b.width:
 		return false, b.errorf(l.number, "the row has %d cells, but the table has %d columns; put quotation marks around a cell that holds a separator", used, b.width)
 	case !fits:
@@ -171,14 +217,14 @@ func (b *builder) readSlowly(column, lineNumber int) float64 {
 		c.Kind = r.kind
 	}
 	if c.Kind != Text && r.kind != Text {
-		if x, ok := b.decimals.settle(r, place{column, b.Rows}, b.separator); ok {
+		if x, ok := b.decimals.settle(r, twoWayCell{column, b.Rows, r.value}, b.separator); ok {
 			return x
 		}
 	}
 	if c.unread == nil {
 		c.unread = quote(lineNumber, cell)
 	}
-	if c.Kind != Text {
+	if c.Kind != Text || c.dropped {
 		return math.NaN()
 	}
 	if b.levels[column] == nil {
@@ -200,21 +246,9 @@ func (b *builder) finish() error {
 	}
 	for i := range b.Columns {
 		// Numbers under a faulty first cell must give its error, and not pass for labels.
-		if c := &b.Columns[i]; areFaultyNumbers(c.Levels) {
+		if c := &b.Columns[i]; c.Kind == Text && areFaultyNumbers(c) {
 			c.Kind, c.Levels, c.Values = Number, nil, slices.Repeat([]float64{math.NaN()}, b.Rows)
 		}
 	}
 	return b.decimals.finish(b.Table, b.separator)
-}
-
-// areFaultyNumbers reports whether a column that began with a word holds nothing
-// else but numbers, or more different numbers than labels could explain.
-func areFaultyNumbers(levels []string) bool {
-	numbers := 0
-	for _, level := range levels {
-		if readCell([]byte(level)).kind != Text {
-			numbers++
-		}
-	}
-	return len(levels) > 2 && numbers == len(levels)-1 || numbers > maxLevels && 10*numbers > len(levels)
 }

@@ -15,12 +15,12 @@ func trim(text []byte) []byte {
 }
 
 // splitCells appends the cells of text to cells, trimmed and without their
-// quotation marks. It stops one cell past MaxColumns.
+// quotation marks. It stops one cell past maxColumns.
 func splitCells(cells [][]byte, text []byte, separator byte) [][]byte {
 	if separator == ' ' {
 		text = trim(text)
 	}
-	for i := 0; len(cells) <= MaxColumns; i++ {
+	for i := 0; len(cells) <= maxColumns; i++ {
 		for i < len(text) && (text[i] == ' ' || text[i] == '\t' && separator != '\t') {
 			i++
 		}

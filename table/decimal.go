@@ -2,13 +2,17 @@ package table
 
 import "strconv"
 
-type place struct{ column, row int }
+// twoWayCell is a cell such as 1.234 or 1,234, with its value as a decimal.
+type twoWayCell struct {
+	column, row int
+	value       float64
+}
 
 // decimals works out a table's decimal mark. The first cell that can be read only
 // one way settles it for the whole table.
 type decimals struct {
-	mark           byte    // zero until settled
-	points, commas []place // cells such as 1.234 and 1,234, read as decimals for now
+	mark           byte         // zero until settled
+	points, commas []twoWayCell // read as decimals for now
 }
 
 // After this many cells that read two ways, the usual mark is taken as settled. A
@@ -23,7 +27,7 @@ func usualMark(separator byte) byte {
 }
 
 // settle returns a cell's value, or false if its mark contradicts the table's.
-func (d *decimals) settle(r reading, at place, separator byte) (float64, bool) {
+func (d *decimals) settle(r reading, at twoWayCell, separator byte) (float64, bool) {
 	switch {
 	case r.mark == 0 || r.mark == d.mark:
 	case d.mark != 0:
@@ -54,7 +58,7 @@ func (d *decimals) finish(t *Table, separator byte) error {
 			return nil
 		}
 		at := unusual[0]
-		text := strconv.FormatFloat(t.Columns[at.column].Values[at.row], 'f', 3, 64)
+		text := strconv.FormatFloat(at.value, 'f', 3, 64)
 		return t.errorf(t.Line(at.row), `the mark in %s could start decimals or separate thousands; say which is the decimal mark, with --decimal "." or --decimal ","`,
 			text[:len(text)-4]+mark+text[len(text)-3:])
 	}
@@ -63,8 +67,9 @@ func (d *decimals) finish(t *Table, separator byte) error {
 		thousands = d.points
 	}
 	for _, at := range thousands {
-		values := t.Columns[at.column].Values
-		values[at.row] = asThousands(values[at.row])
+		if c := t.Columns[at.column]; !c.dropped {
+			c.Values[at.row] = asThousands(at.value)
+		}
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
@@ -16,7 +17,10 @@ import (
 // Decode returns r as UTF-8. An empty name means UTF-8, or UTF-16 with a byte
 // order mark; reading other bytes then fails with [encoding.ErrInvalidUTF8].
 func Decode(r io.Reader, name string) (io.Reader, error) {
-	decoder := encoding.UTF8Validator
+	return decode(r, name, encoding.UTF8Validator)
+}
+
+func decode(r io.Reader, name string, decoder transform.Transformer) (io.Reader, error) {
 	if name != "" {
 		named, err := htmlindex.Get(name)
 		if err != nil {
@@ -41,16 +45,30 @@ type lineReader struct {
 	unterminated bool
 	joined       []byte
 	err          error
+	// shortcut, if set, takes whole lines from the start of the text, the first of which
+	// has the given number. It is offered none that lie inside a quoted cell.
+	shortcut func(text []byte, number int) (length, lines int)
+	quoted   bool
 }
 
 func newLineReader(r io.Reader) *lineReader {
 	lines := &lineReader{scanner: bufio.NewScanner(r)}
-	lines.scanner.Buffer(make([]byte, 8<<10), MaxLineBytes)
+	lines.scanner.Buffer(make([]byte, 8<<10), maxLineBytes)
 	lines.scanner.Split(lines.split)
 	return lines
 }
 
 func (r *lineReader) split(data []byte, atEOF bool) (advance int, token []byte, err error) {
+	var taken, lines int
+	if r.shortcut != nil && !r.quoted {
+		taken, lines = r.shortcut(data, r.number)
+		r.number += lines
+	}
+	advance, token = r.cutLine(data[taken:], atEOF)
+	return taken + advance, token, nil
+}
+
+func (r *lineReader) cutLine(data []byte, atEOF bool) (advance int, token []byte) {
 	// A short window keeps the search for "\n" from crossing all of a file that has only "\r".
 	for start := 0; start < len(data); start += 512 {
 		window := data[start:min(start+512, len(data))]
@@ -62,21 +80,21 @@ func (r *lineReader) split(data []byte, atEOF bool) (advance int, token []byte, 
 			rest := bytes.TrimLeft(data[start+i:], "\r")
 			switch {
 			case len(rest) == 0 && !atEOF:
-				return 0, nil, nil
+				return 0, nil
 			case len(rest) > 0 && rest[0] == '\n': // Python on Windows can write "\r\r\n"
-				return len(data) - len(rest) + 1, data[:start+i], nil
+				return len(data) - len(rest) + 1, data[:start+i]
 			}
-			return start + i + 1, data[:start+i], nil
+			return start + i + 1, data[:start+i]
 		}
 		if feed >= 0 {
-			return start + feed + 1, data[:start+feed], nil
+			return start + feed + 1, data[:start+feed]
 		}
 	}
 	if atEOF && len(data) > 0 {
 		r.unterminated = true
-		return len(data), data, nil
+		return len(data), data
 	}
-	return 0, nil, nil
+	return 0, nil
 }
 
 // next returns false at the end of the source, or with r.err set.
@@ -86,9 +104,9 @@ func (r *lineReader) next() (line, bool) {
 	}
 	l := line{text: r.scanner.Bytes(), number: r.number}
 	if bytes.IndexByte(l.text, '"') >= 0 && !isComment(l.text) && endsInQuotes(l.text, false) {
-		r.joined = append(r.joined[:0], l.text...)
+		r.joined, r.quoted = append(r.joined[:0], l.text...), true
 		for open := true; open; open = endsInQuotes(r.scanner.Bytes(), true) {
-			if len(r.joined) > MaxLineBytes || !r.scan() {
+			if len(r.joined) > maxLineBytes || !r.scan() {
 				if r.err == nil {
 					r.number, r.err = l.number, fmt.Errorf("a quotation mark is never closed; close it, unless %w", ErrTruncated)
 				}
@@ -96,7 +114,7 @@ func (r *lineReader) next() (line, bool) {
 			}
 			r.joined = append(append(r.joined, ' '), r.scanner.Bytes()...)
 		}
-		l.text = r.joined
+		l.text, r.quoted = r.joined, false
 	}
 	l.unterminated = r.unterminated
 	return l, true
@@ -106,18 +124,17 @@ func (r *lineReader) scan() bool {
 	r.number++
 	more := r.scanner.Scan()
 	err := r.scanner.Err()
-	switch {
-	case more && !r.unterminated || err == nil:
-		if bytes.IndexByte(r.scanner.Bytes(), 0) < 0 {
-			return more
-		}
-		r.err = errors.New("this is not text; save a spreadsheet as CSV, or name the encoding, as in --encoding utf-16le")
-	case errors.Is(err, encoding.ErrInvalidUTF8):
-		r.err = errors.New("the text is not UTF-8; name its encoding, as in --encoding windows-1252, or save a spreadsheet as CSV")
+	switch text := r.scanner.Bytes(); {
 	case errors.Is(err, bufio.ErrTooLong):
-		r.err = fmt.Errorf("%w: a line is longer than %d MB", ErrTooLarge, MaxLineBytes>>20)
-	default:
+		r.err = fmt.Errorf("%w: a line is longer than %d MB", ErrTooLarge, maxLineBytes>>20)
+	case err != nil && (!more || r.unterminated):
 		r.err = err
+	case !utf8.Valid(text):
+		r.err = errors.New("the text is not UTF-8; name its encoding, as in --encoding windows-1252, or save a spreadsheet as CSV")
+	case bytes.IndexByte(text, 0) >= 0:
+		r.err = errors.New("this is not text; save a spreadsheet as CSV, or name the encoding, as in --encoding utf-16le")
+	default:
+		return more
 	}
 	return false
 }

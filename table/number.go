@@ -11,68 +11,6 @@ import (
 	"golang.org/x/text/width"
 )
 
-// powersOfTen are those that a float holds exactly.
-var powersOfTen = [...]float64{
-	1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22,
-}
-
-// scanNumber reads a number, as programs print it and with mark as its decimal mark,
-// from the start of text. Its length is zero if there is none. When the digits and
-// their power of ten are both exact, one operation rounds correctly (Clinger 1990);
-// the standard library takes the rest.
-func scanNumber(text []byte, mark byte) (x float64, length int) {
-	first := 0
-	if len(text) > 0 && text[0] == '-' {
-		first++
-	}
-	mantissa, end := scanDigits(text, first, 0)
-	digits, power := end-first, 0
-	if end < len(text) && text[end] == mark {
-		start := end + 1
-		mantissa, end = scanDigits(text, start, mantissa)
-		digits, power = digits+end-start, start-end
-	}
-	if digits == 0 {
-		return 0, 0
-	}
-	if end+1 < len(text) && text[end]|0x20 == 'e' {
-		start, sign := end+1, 1
-		switch text[start] {
-		case '-':
-			start, sign = start+1, -1
-		case '+':
-			start++
-		}
-		var exponent uint64
-		if exponent, end = scanDigits(text, start, 0); end == start || end > start+4 {
-			return 0, 0
-		}
-		power += sign * int(exponent)
-	}
-	switch x = float64(int64(mantissa)); {
-	case digits > 15 || max(power, -power) >= len(powersOfTen):
-		if x, err := strconv.ParseFloat(string(text[:end]), 64); err == nil {
-			return x, end
-		}
-		return 0, 0
-	case power < 0:
-		x /= powersOfTen[-power]
-	default:
-		x *= powersOfTen[power]
-	}
-	if first > 0 {
-		x = -x
-	}
-	return x, end
-}
-
-func scanDigits(text []byte, i int, value uint64) (uint64, int) {
-	for ; i < len(text) && text[i]-'0' <= 9; i++ {
-		value = value*10 + uint64(text[i]-'0')
-	}
-	return value, i
-}
-
 // parsePlain reads a cell that is nothing but such a number.
 func parsePlain(cell []byte, mark byte) (float64, bool) {
 	x, length := scanNumber(cell, mark)

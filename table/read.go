@@ -1,10 +1,13 @@
 package table
 
 import (
+	"bufio"
 	"bytes"
 	"fmt"
 	"io"
 	"os"
+
+	"golang.org/x/text/transform"
 )
 
 // The layout is judged from the start of the source: up to sampleRows lines that
@@ -12,8 +15,11 @@ import (
 const (
 	sampleRows  = 16
 	sampleLines = 2000
-	sampleBytes = 2 * MaxLineBytes
+	sampleBytes = 2 * maxLineBytes
 )
+
+// readBytes is what a pipe holds. The decoder alone would ask for a sixteenth at a time.
+const readBytes = 64 << 10
 
 // ReadFile reads the table in the named file.
 func ReadFile(path string, opts Options) (*Table, error) {
@@ -35,7 +41,8 @@ func Read(r io.Reader, opts Options) (*Table, error) {
 	if opts.Decimal != "" && opts.Decimal != "." && opts.Decimal != "," {
 		return nil, fmt.Errorf(`the decimal mark is %q; it must be "." or ","`, opts.Decimal)
 	}
-	text, err := Decode(r, opts.Encoding)
+	// Lines of bare numbers are UTF-8 as they stand, and the line reader checks the others.
+	text, err := decode(bufio.NewReaderSize(r, readBytes), opts.Encoding, transform.Nop)
 	if err != nil {
 		return nil, err
 	}
@@ -59,9 +66,13 @@ func Read(r io.Reader, opts Options) (*Table, error) {
 			return nil, err
 		}
 	}
+	lines.shortcut = b.addPlainRows
 	for l, ok := lines.next(); ok; l, ok = lines.next() {
 		if err := b.add(l); err != nil {
 			return nil, err
+		}
+		if b.hasEnough() {
+			break
 		}
 	}
 	if lines.err != nil {

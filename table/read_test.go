@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"math/rand/v2"
 	"strconv"
 	"strings"
 	"testing"
@@ -157,7 +158,7 @@ func TestCauses(t *testing.T) {
 func TestNumbersAreExact(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		format := rapid.SampledFrom([]byte("efg")).Draw(t, "format")
-		text := strconv.FormatFloat(rapid.Float64Range(-1e9, 1e9).Draw(t, "x"), format, rapid.IntRange(-1, 18).Draw(t, "digits"), 64)
+		text := strconv.FormatFloat(rapid.Float64Range(-1e9, 1e9).Draw(t, "x"), format, rapid.IntRange(-1, 24).Draw(t, "digits"), 64)
 		want, _ := strconv.ParseFloat(text, 64)
 		for _, spelling := range []string{text, strings.Replace(text, ".", ",", 1)} {
 			if got := readCell([]byte(spelling)); got.kind != Number || math.Float64bits(got.value) != math.Float64bits(want) {
@@ -165,4 +166,54 @@ func TestNumbersAreExact(t *testing.T) {
 			}
 		}
 	})
+}
+
+// Digits that no float printed include those that lie halfway between two.
+func TestAnyDigitsRoundCorrectly(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	for i := range 60_000 {
+		digits := strconv.FormatUint(rng.Uint64()>>rng.IntN(20), 10)
+		point := rng.IntN(len(digits) + 1)
+		text := []string{
+			digits[:point] + "." + digits[point:],
+			"-0." + strings.Repeat("0", rng.IntN(12)) + digits,
+			fmt.Sprintf("%s.%se%d", digits[:1], digits[1:], rng.IntN(60)-30),
+			fmt.Sprintf("%d.%s", 1<<52+rng.Uint64N(1<<52), []string{"5", "499", "501"}[rng.IntN(3)]),
+		}[i%4]
+		want, _ := strconv.ParseFloat(text, 64)
+		if got, length := scanNumber([]byte(text+",12345678"[:rng.IntN(10)]), '.'); got != want || length != len(text) {
+			t.Fatalf("%s read as %v, of length %d", text, got, length)
+		}
+	}
+}
+
+func TestAColumnOfMostlyNumbersIsNeverTakenForWords(t *testing.T) {
+	for cells, want := range map[string]string{
+		"(0.5) 1 0.5- 1 1":        `line 2: "(0.5)" in column "x" is not a number; write a negative number as -0.5`,
+		"1 2 0.5- 1 1":            `line 4: "0.5-" in column "x" is not a number; write a negative number as -0.5`,
+		"(0.5) (0.7) (0.5)":       `line 2: "(0.5)" in column "x" is not a number; write a neg`,
+		"5% 6% 7%":                `line 2: "5%" in column "x" is not a number; write the bare number`,
+		"np.float64(0.5) [0.5] 1": `line 2: "np.float64(0.5)" in column "x" is not a number; write the bare number`,
+		"low high 0 0 1 0":        `line 2: "low" in column "x" is not a number; mend the cell`,
+		"low high low 0":          `t=[0 1 2 3] x=["low" "high" "0"]`,
+		"v1 v2 v1":                `t=[0 1 2] x=["v1" "v2"]`,
+	} {
+		text := "t,x\n"
+		for i, cell := range strings.Fields(cells) {
+			text += fmt.Sprintf("%d,%s\n", i, cell)
+		}
+		if got := show(Read(strings.NewReader(text), Options{})); !strings.HasPrefix(got, want) {
+			t.Errorf("%s: got %s", cells, got)
+		}
+	}
+}
+
+func TestReadingOnlyWhatIsNeeded(t *testing.T) {
+	got, err := Read(io.MultiReader(strings.NewReader("a,b\n"), endless("1,2\n")), Options{
+		Keep:   func(name string) bool { return name == "b" },
+		Enough: func(t *Table) bool { return t.Rows > 1000 },
+	})
+	if err != nil || got.Rows != 1024 || got.Columns[0].Values != nil || len(got.Columns[1].Values) != 1024 {
+		t.Errorf("got %v", err)
+	}
 }

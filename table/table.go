@@ -19,10 +19,11 @@ import (
 
 // Limits on a table, far above real use.
 const (
-	MaxCells     = 20_000_000 // of 8 bytes each
-	MaxColumns   = 100_000
-	MaxLineBytes = 4 << 20
-	MaxTextBytes = 128 << 20 // of distinct cells that are not numbers
+	maxCells     = 20_000_000 // of 8 bytes each
+	maxRows      = 4_000_000  // grouping them takes some 200 bytes each
+	maxColumns   = 100_000
+	maxLineBytes = 4 << 20
+	maxTextBytes = 128 << 20 // of distinct cells that are not numbers
 )
 
 // Causes that an error from [Read] may wrap.
@@ -40,7 +41,13 @@ type Options struct {
 	// Names are given to the first columns of a table that has no header.
 	// Columns without a name are called "1", "2" and so on.
 	Names   []string
-	MaxRows int // more rows give ErrTooLarge; zero leaves only MaxCells
+	MaxRows int // more rows give ErrTooLarge; zero leaves the usual limits
+	Rows    int // the number expected, which saves growing the columns
+	// Keep, if set, picks the columns that are wanted. The others have only a Name.
+	Keep func(name string) bool
+	// Enough, if set, is shown the table each time that it has doubled, and ends the
+	// reading by returning true.
+	Enough func(*Table) bool
 }
 
 // Table is a set of columns of equal length.
@@ -76,7 +83,8 @@ type Column struct {
 	Values []float64 // one per row; NaN is a gap
 	Levels []string  // the distinct cells of a Text column, in order of appearance
 
-	unread *excerpt // the first cell that is not a number
+	unread  *excerpt // the first cell that is not a number
+	dropped bool
 }
 
 // excerpt is a piece of the source, kept for a message.
@@ -151,7 +159,7 @@ func (t *Table) Numbers(name string) ([]float64, error) {
 
 func (t *Table) numbers(c *Column) ([]float64, error) {
 	if c.unread != nil {
-		return nil, t.errorf(c.unread.line, "%q in column %q is not a number; mend the cell, or leave it empty for a gap", c.unread.text, c.Name)
+		return nil, t.errorf(c.unread.line, "%q in column %q is not a number; %s, or leave it empty for a gap", c.unread.text, c.Name, mend(c.unread.text))
 	}
 	return c.Values, nil
 }

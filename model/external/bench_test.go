@@ -4,6 +4,7 @@ package external
 
 import (
 	"fmt"
+	"io"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -62,7 +63,7 @@ func BenchmarkCommand(b *testing.B) {
 			once := storedRuns(b, open(b, spec), steps)
 			var wall, cpu [2]time.Duration
 			for b.Loop() {
-				for i, f := range []func(){once, func() { _, _ = exec.Command("cat", filepath.Join(spec.Dir, "table")).Output() }} {
+				for i, f := range []func(){once, func() { _ = drained("cat", filepath.Join(spec.Dir, "table")).Run() }} {
 					start, startCPU := time.Now(), ownCPU()
 					f()
 					wall[i], cpu[i] = wall[i]+time.Since(start), cpu[i]+ownCPU()-startCPU
@@ -75,4 +76,11 @@ func BenchmarkCommand(b *testing.B) {
 			b.ReportMetric(perRun(cpu[0]-cpu[1]), "extra-CPU-µs/op")
 		})
 	}
+}
+
+// drained is a command whose output is read from a pipe and thrown away.
+func drained(program string, args ...string) *exec.Cmd {
+	cmd := exec.Command(program, args...)
+	cmd.Stdout = io.Discard
+	return cmd
 }

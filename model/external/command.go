@@ -140,9 +140,7 @@ func (c *command) execute(ctx context.Context, args []string, scratch string, li
 		}
 		// The table is read as it comes, so a flood takes no memory.
 		limited := &io.LimitedReader{R: io.TeeReader(stdout, &printed), N: int64(limit)}
-		if len(req.Stop) == 0 {
-			r.Series, unreadable = c.readTable(limited, req)
-		} else if r.Series, unreadable = c.readUntilStop(limited, req); errors.Is(unreadable, errStopMet) {
+		if r.Series, unreadable = c.readTable(limited, req); errors.Is(unreadable, errStopMet) {
 			return errStopMet
 		}
 		if _, _ = io.Copy(io.Discard, limited); limited.N == 0 {

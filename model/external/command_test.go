@@ -358,9 +358,9 @@ func TestColumnsThatLabelRowsAreSecondary(t *testing.T) {
 
 func TestWrappedNumbersAreNotPassedOver(t *testing.T) {
 	_, err := Open(t.Context(), script(t, `echo x,y; yes 'np.float64(0.5),1' | head -$3`))
-	wantError(t, err, `column "x" holds np.float64(0.5)`)
+	wantError(t, err, `"np.float64(0.5)" in column "x" is not a number; write the bare number`)
 	_, err = Open(t.Context(), script(t, `echo x,y; yes 0.5-,1 | head -$3`))
-	wantError(t, err, `column "x" holds 0.5-`)
+	wantError(t, err, `"0.5-" in column "x" is not a number; write a negative number as -0.5`)
 }
 
 func TestParameterWithoutAPlaceholderIsNoted(t *testing.T) {

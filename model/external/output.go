@@ -8,7 +8,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -26,9 +25,6 @@ func isTimeColumn(name string) bool {
 // asSettings respells the reader's advice, which names flags, as keys of a study file.
 var asSettings = strings.NewReplacer("--decimal ", "decimal = ", "--encoding windows-1252", `encoding = "windows-1252"`, "--encoding utf-16le", `encoding = "utf-16le"`)
 
-// wrappedNumber matches np.float64(0.3), tensor(0.3), [0.3] and 0.3-, which are no labels.
-var wrappedNumber = regexp.MustCompile(`^[\w.]*[(\[]+ *[-+]?\d*\.\d*(e[-+]?\d+)? *[)\]]+$|^[\d.,]*\d-$`)
-
 func (c *command) readOutputFile(scratch string, limit int, req model.Request) (seriesList, error) {
 	path := filepath.Join(scratch, c.spec.OutputFile)
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
@@ -44,14 +40,34 @@ func (c *command) readOutputFile(scratch string, limit int, req model.Request) (
 	return c.readTable(file, req)
 }
 
-// readTable gives one value per step for each column of numbers.
+// readTable gives one value per step for each column that req asks for, or for each
+// column of numbers if it names none. With errStopMet, it has read only as far as needed.
 func (c *command) readTable(source io.Reader, req model.Request) (seriesList, error) {
 	opts := table.Options{Name: cmp.Or(c.spec.OutputFile, "standard output"), Encoding: c.spec.Encoding, Decimal: c.spec.Decimal, Names: c.spec.Columns}
 	if opts.MaxRows = req.Steps + 1; !c.takesSteps {
 		opts.MaxRows = max(req.Steps, longestOwnLength) + 1
 	}
+	wanted := req.Outputs
+	if len(wanted) == 0 {
+		wanted = c.spec.Description.OutputNames()
+	}
+	if len(wanted) > 0 {
+		isWanted := make(map[string]bool, len(wanted))
+		for _, name := range wanted {
+			isWanted[name] = true
+		}
+		opts.Keep = func(name string) bool { return isWanted[name] || isTimeColumn(name) }
+	}
+	var stopped seriesList
+	if len(req.Stop) > 0 {
+		opts.Enough = func(t *table.Table) bool { stopped = c.untilStop(t, req); return stopped != nil }
+	} else if len(req.Outputs) > 0 {
+		opts.Rows = req.Steps + 1
+	}
 	t, err := table.Read(source, opts)
 	switch {
+	case stopped != nil:
+		return stopped, errStopMet
 	case errors.Is(err, table.ErrTooLarge) && c.takesSteps:
 		return nil, fmt.Errorf("%w; brink needs one row for each of the %d steps", err, req.Steps)
 	case errors.Is(err, table.ErrTooLarge):
@@ -61,26 +77,27 @@ func (c *command) readTable(source io.Reader, req model.Request) (seriesList, er
 	case t.Unterminated && t.Rows < req.Steps && c.takesSteps && c.spec.EarlyEnd == "":
 		return nil, fmt.Errorf("%s breaks off in row %d of %d", t.Name, t.Rows, req.Steps)
 	}
-	return c.pickSeries(t, req)
-}
-
-func (c *command) pickSeries(t *table.Table, req model.Request) (seriesList, error) {
-	from, to := 0, t.Rows
-	switch {
-	case !c.takesSteps: // it may be longer than was asked for
-		to = min(t.Rows, req.Steps)
-	case t.Rows == req.Steps+1:
+	from := 0
+	if c.takesSteps && t.Rows == req.Steps+1 {
 		from = 1
 		c.printsStart.Store(true)
 	}
+	return c.pickSeries(t, req, from)
+}
+
+// pickSeries takes the steps that req asks for, from the given row on. A column that
+// was not kept has no values.
+func (c *command) pickSeries(t *table.Table, req model.Request, from int) (seriesList, error) {
 	var series seriesList
 	timed := false
-	for i, col := range t.Columns {
+	for i := range t.Columns {
+		col := &t.Columns[i]
 		unnamed := !t.Header && len(c.spec.Columns) > 0 && (i >= len(c.spec.Columns) || c.spec.Columns[i] == "")
-		if !unnamed && col.Kind == table.Text && len(req.Outputs) == 0 && len(c.spec.Description.Outputs) == 0 && wrappedNumber.MatchString(col.Levels[0]) {
-			return nil, fmt.Errorf("column %q holds %s; print the bare number, as float(x) does in Python, or list the other columns under [outputs]", col.Name, shorten(col.Levels[0]))
-		}
 		if unnamed || col.Kind == table.Text && !slices.Contains(req.Outputs, col.Name) {
+			continue
+		}
+		if col.Values == nil {
+			series = append(series, column{name: col.Name})
 			continue
 		}
 		values, err := t.Numbers(col.Name)
@@ -95,7 +112,13 @@ func (c *command) pickSeries(t *table.Table, req model.Request) (seriesList, err
 				continue
 			}
 		}
-		series = append(series, column{col.Name, values[from:to]})
+		if values = values[from:]; len(values) > req.Steps {
+			values = slices.Clone(values[:req.Steps]) // and let the rest go
+		}
+		series = append(series, column{col.Name, values})
+	}
+	if len(req.Outputs) == 0 {
+		series = slices.DeleteFunc(series, func(c column) bool { return c.values == nil })
 	}
 	return series, nil
 }
@@ -110,7 +133,7 @@ func (c *command) notWritten(scratch string) error {
 }
 
 // checkEven refuses a table with gaps or repeats in time, whose rows are not steps.
-func checkEven(t *table.Table, time table.Column) error {
+func checkEven(t *table.Table, time *table.Column) error {
 	v := time.Values
 	for row := 1; row < len(v); row++ {
 		step := v[1] - v[0]

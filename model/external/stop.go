@@ -1,10 +1,8 @@
 package external
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"io"
 
 	"github.com/brink/brink/model"
 	"github.com/brink/brink/table"
@@ -33,32 +31,17 @@ func (c *command) canStopEarly(ctx context.Context, d model.Description, req mod
 	return c.sampleWhole || !c.takesSteps, nil
 }
 
-// readUntilStop reads the table so far each time that it has doubled, and returns
-// errStopMet with it once that is enough. It looks at fixed sizes, so the result
-// does not depend on timing.
-func (c *command) readUntilStop(source io.Reader, req model.Request) (seriesList, error) {
-	var text bytes.Buffer
-	for size := 4 << 10; ; size *= 2 {
-		if _, err := io.CopyN(&text, source, int64(size-text.Len())); err != nil {
-			return c.readTable(&text, req)
-		}
-		wholeLines := text.Bytes()[:bytes.LastIndexByte(text.Bytes(), '\n')+1]
-		series, err := c.readTable(bytes.NewReader(wholeLines), req)
-		if errors.Is(err, table.ErrTooLarge) {
-			return nil, err
-		}
-		if len(series) == 0 || c.takesSteps && len(series[0].values) == req.Steps {
-			continue // it has not begun, or is about to end anyway
-		}
-		if c.printsStart.Load() {
-			for i := range series {
-				series[i].values = series[i].values[1:]
-			}
-		}
-		if run, err := (reply{Series: series}).run(req); err == nil {
-			if _, met := firstStop(req, run.Series); met {
-				return series, errStopMet
-			}
+// untilStop returns the series of a table's start if they meet a stopping rule.
+func (c *command) untilStop(t *table.Table, req model.Request) seriesList {
+	from := 0
+	if c.printsStart.Load() {
+		from = 1
+	}
+	series, _ := c.pickSeries(t, req, from) // a fault is reported for the whole table
+	if run, err := (reply{Series: series}).run(req); err == nil {
+		if _, met := firstStop(req, run.Series); met {
+			return series
 		}
 	}
+	return nil
 }
