@@ -108,7 +108,7 @@ func testAdapter(t *testing.T, kind string) {
 		"vectors":     {run(1, 0, model.Request{Vectors: []string{"pair"}, VectorEvery: 2}).Vectors, "[[[2 -2] [4 -4]]]"},
 		"no solution": {run(1, 1, model.Request{}), model.Run{Outcome: model.NoSolution, Detail: "singular", Series: make([][]float64, 2)}},
 		"not finite":  {run(1, 3, model.Request{}).Series[1], "[NaN +Inf -Inf NaN]"},
-		"early end":   {run(1, 4, model.Request{}).Outcome, external.EndedEarly},
+		"early end":   {run(1, 4, model.Request{}).Outcome, model.EndedEarly},
 	} {
 		if fmt.Sprint(c.got) != fmt.Sprint(c.want) {
 			t.Errorf("%s: got %v, want %v", name, c.got, c.want)

@@ -17,6 +17,7 @@ type Options struct {
 	Encoding string    // of the file, if not UTF-8 or UTF-16
 	CacheDir string    // as in [external.Spec]
 	Trace    io.Writer // likewise
+	Workers  int       // likewise
 	// Set gives a Dynare file the values that it lacks or would derive. Names that
 	// it does not have are passed over, and other models ignore it.
 	Set  map[string]float64
@@ -43,6 +44,7 @@ func (o Options) Open(ctx context.Context, name string) (model.Model, error) {
 		return nil, err
 	}
 	spec.CacheDir, spec.Trace, spec.Replay = o.CacheDir, o.Trace, []string{"brink", "replay", path}
+	spec.Workers = o.Workers
 	if o.Encoding != "" {
 		spec.Replay = append(spec.Replay, "--encoding", o.Encoding)
 	}

@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/brink/brink/model"
+	"github.com/brink/brink/store"
 )
 
 // seedWatch compares runs that differ only in their seed. Its verdict does not
@@ -19,12 +19,17 @@ type seedWatch struct {
 	differed atomic.Bool // which settles it, so a model with noise pays for a few runs only
 
 	mu      sync.Mutex
-	first   map[[sha256.Size]byte]seeded // by all else in the request
+	first   map[unseeded]seeded // by all else in the request
 	matched bool
 	// sample is the longest run whose outputs moved, since short ones can match by chance.
 	sample      *model.Request
 	sampleSteps int
-	samplePoint [sha256.Size]byte // which breaks ties
+	sampleKey   store.Key // which breaks ties
+}
+
+type unseeded struct {
+	key     store.Key
+	outputs string
 }
 
 type seeded struct {
@@ -36,20 +41,21 @@ func (w *seedWatch) add(req model.Request, run model.Run) {
 	if w.differed.Load() || run.Mean == nil {
 		return
 	}
-	point := sha256.Sum256(fmt.Appendf(nil, "%v %d %d %d %q %v %v %x",
-		req.Values, req.Structure, req.Steps, req.BurnIn, req.Outputs, req.Stop, req.Lift, sha256.Sum256(req.Start)))
+	rest := req
+	rest.Seed = 0
+	point := unseeded{store.KeyOf(rest), strings.Join(req.Outputs, "\x00")}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	moved := slices.Max(run.SD) > 0 // a model with noise may come to rest too
-	if moved && cmp.Or(run.Steps-w.sampleSteps, bytes.Compare(point[:], w.samplePoint[:])) > 0 {
-		req.Values = slices.Clone(req.Values)
-		w.sample, w.sampleSteps, w.samplePoint = &req, run.Steps, point
+	if moved && cmp.Or(run.Steps-w.sampleSteps, bytes.Compare(point.key[:], w.sampleKey[:])) > 0 {
+		w.sample, w.sampleSteps, w.sampleKey = new(req), run.Steps, point.key
+		w.sample.Values = slices.Clone(req.Values)
 	}
 	switch earlier, seen := w.first[point]; {
 	case w.differed.Load():
 	case !seen:
 		if w.first == nil {
-			w.first = map[[sha256.Size]byte]seeded{}
+			w.first = map[unseeded]seeded{}
 		}
 		w.first[point] = seeded{req.Seed, model.Run{Outcome: run.Outcome, Steps: run.Steps, Mean: slices.Clone(run.Mean), SD: slices.Clone(run.SD)}}
 	case !sameSummary(earlier.run, run):

@@ -41,6 +41,10 @@ type PathChecks struct {
 // Path is the Hessian of Naumann-Woleske et al. (2021) at setup.Values. It takes
 // two runs for each parameter and seed, and one more for each seed.
 func Path(ctx context.Context, r *runner.Runner, setup model.Setup, sp space.Space, settings PathSettings) (*Result, error) {
+	setup.Seeds = PathSeeds(r.Describe(), setup)
+	if err := cmp.Or(r.Describe().Check(setup), checkHeld(setup, len(sp.Axes))); err != nil {
+		return nil, err
+	}
 	r.Expect(PathCost(r.Describe(), setup, sp))
 	ref, err := NewReference(ctx, r, setup, settings)
 	if err != nil {

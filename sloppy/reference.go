@@ -124,6 +124,7 @@ func (s PathSettings) check() error {
 
 func checkHeld(setup model.Setup, parameters int) error {
 	held := (setup.Seeds+parameters)*len(setup.Outputs)*setup.Steps + (TimeBlocks+2)*setup.Seeds*parameters*parameters
+	held += 2 * setup.Seeds * (parameters + 1) * (60 + len(setup.Values) + 2*len(setup.Outputs)) // the requests
 	return memory.Check(held, "this Hessian", "seeds, steps, outputs or parameters")
 }
 

@@ -14,7 +14,7 @@ type place struct {
 
 // index finds the records of one generation. The zero index is empty.
 type index struct {
-	places    map[key][]place
+	places    map[Key][]place
 	glances   map[uint64]struct{}
 	witnesses map[int]witness // the best earlier run of each length
 	last      uint64          // the greatest order
@@ -28,7 +28,7 @@ type witness struct {
 
 func (x *index) add(h heading, p place) {
 	if x.places == nil {
-		x.places, x.glances, x.witnesses = map[key][]place{}, map[uint64]struct{}{}, map[int]witness{}
+		x.places, x.glances, x.witnesses = map[Key][]place{}, map[uint64]struct{}{}, map[int]witness{}
 	}
 	x.places[h.key] = append(x.places[h.key], p)
 	x.glances[h.glance] = struct{}{}

@@ -8,11 +8,12 @@ import (
 	"github.com/brink/brink/model"
 )
 
-// key is a digest of all in a request that determines the run's path. What is
+// Key is a digest of all in a request that determines the run's path. What is
 // reported of that path is left out, so that one run can serve several requests.
-type key [16]byte
+type Key [16]byte
 
-func keyOf(req model.Request) key {
+// KeyOf returns the request's key.
+func KeyOf(req model.Request) Key {
 	c := &codec{buf: make([]byte, 0, 512)}
 	if len(req.Stop) == 0 {
 		req.Stop = nil
@@ -28,7 +29,7 @@ func keyOf(req model.Request) key {
 		c.fixed(digest[:])
 	}
 	digest := sha256.Sum256(c.buf)
-	return key(digest[:len(key{})])
+	return Key(digest[:len(Key{})])
 }
 
 func writeSorted[T any](c *codec, values map[string]T, each func(*T)) {
@@ -55,7 +56,7 @@ func (c *codec) path(req *model.Request) {
 
 // heading is the part of a record that opening the store reads.
 type heading struct {
-	key    key
+	key    Key
 	glance uint64 // the request's Hash, which is quicker to find than its key
 	order  uint64 // rises from one record to the next: nanoseconds since 1970
 	steps  int    // asked for

@@ -103,7 +103,7 @@ func (s *Store) Get(req model.Request) (Found, bool) {
 	if _, ok := s.glances[req.Hash()]; !ok {
 		return Found{}, false // without the cost of digesting a large starting state
 	}
-	k := keyOf(req)
+	k := KeyOf(req)
 	var records []*record
 	for _, p := range s.places[k] {
 		if r, ok := s.read(p); ok && r.key == k {
@@ -179,7 +179,7 @@ func (s *Store) Put(req model.Request, run model.Run, cost time.Duration) error 
 	if !s.external && (cost < minCost || float64(run.Bytes()) > maxBytesPerSecond*cost.Seconds()) {
 		return nil
 	}
-	r := record{req: req, run: run, heading: heading{key: keyOf(req), glance: req.Hash(), steps: req.Steps, worth: worthOf(req, run)}}
+	r := record{req: req, run: run, heading: heading{key: KeyOf(req), glance: req.Hash(), steps: req.Steps, worth: worthOf(req, run)}}
 	var bulk codec
 	if wantsBulk(req) {
 		bulk.buf = make([]byte, 0, run.Bytes())

@@ -199,7 +199,7 @@ func TestDamageLosesOnlyTheRunsItTouches(t *testing.T) {
 		_ = s.Close()
 		s = open(t, root, toy, 0)
 		for n := range runs {
-			p := places[keyOf(request(n))][0]
+			p := places[KeyOf(request(n))][0]
 			if untouched := p.offset+p.length <= from || p.offset >= to; !has(rt, s, request(n)) && untouched {
 				rt.Fatalf("run %d was lost", n)
 			}
@@ -318,7 +318,7 @@ func TestClearSparesOtherFilesAndRunningStudies(t *testing.T) {
 // FuzzRead takes its bytes both as a file and, with a true checksum, as a record.
 func FuzzRead(f *testing.F) {
 	req := withSeries(request(1))
-	r := record{heading: heading{key: keyOf(req), glance: req.Hash(), worth: convincing}, req: req, run: runFor(req)}
+	r := record{heading: heading{key: KeyOf(req), glance: req.Hash(), worth: convincing}, req: req, run: runFor(req)}
 	r.run.Failure = &model.Failure{Command: []string{"sim"}}
 	var bulk codec
 	bulk.bulk(&r.run)

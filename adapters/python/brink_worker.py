@@ -7,6 +7,7 @@ dict, and hand it to serve. This file is yours to edit.
 from __future__ import annotations
 
 import base64
+import gc
 import json
 import math
 import os
@@ -14,6 +15,7 @@ import pickle
 import struct
 import sys
 import traceback
+from array import array
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Callable, Iterable, Mapping, Sequence
@@ -78,7 +80,7 @@ def serve(
     # its subprocesses print then goes to standard error.
     sys.stdout.flush()
     requests = os.fdopen(os.dup(0), encoding="utf-8")
-    replies = os.fdopen(os.dup(1), "w", encoding="utf-8")
+    replies = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     sys.stdout = sys.stderr
@@ -92,7 +94,10 @@ def serve(
         "version": version,
     }
     # The first line break ends anything printed while the model was imported.
-    print("\n" + json.dumps(greeting), file=replies, flush=True)
+    replies.write(b"\n" + json.dumps(greeting).encode() + b"\n")
+    replies.flush()
+    # What is imported stays for good, so spare the collector the search of it.
+    getattr(gc, "freeze", gc.collect)()  # PyPy has no freeze
     for line in requests:
         message = json.loads(line)
         reply: dict[str, Any] = {"id": message["id"]}
@@ -107,9 +112,13 @@ def serve(
                 "detail": f"{type(error).__name__}: {error}",
                 "failure": {"stderr": traceback.format_exc()},
             }
-        for name, values in reply.get("series", {}).items():
-            reply["series"][name] = _pack(values)
-        replies.write(json.dumps(reply) + "\n")
+        # The series follow the line as they stand in memory, which is quickest.
+        series = reply.pop("series", {})
+        steps = min(map(len, series.values()), default=0)
+        reply.update(binary=list(series), steps=steps)
+        replies.write(json.dumps(reply).encode() + b"\n")
+        for values in series.values():
+            replies.write(values[:steps])
         replies.flush()
 
 
@@ -125,14 +134,14 @@ def _run(
         pickle.loads(base64.b64decode(start)) if start else None,
         {**lift.get("outputs", {}), **lift.get("vectors", {})},
     )
-    series: dict[str, list[float]] = {k: [] for k in message["outputs"]}
+    series = {k: array("d") for k in message["outputs"]}
     vectors: dict[str, list[str]] = {k: [] for k in message.get("vectors", ())}
     reply.update(series=series, vectors=vectors)
     every, stops = message.get("vector_every", 1), message.get("stop", ())
 
     for step, row in enumerate(islice(simulate(request), request.steps), 1):
         if not series:  # brink asks for everything, to learn the names
-            series.update({k: [] for k in row if _is_number(row[k])})
+            series.update({k: array("d") for k in row if _is_number(row[k])})
         for name, values in series.items():
             try:
                 value = row[name]

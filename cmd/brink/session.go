@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"runtime"
 
 	"github.com/spf13/cobra"
 
@@ -25,6 +26,8 @@ type analysisFlags struct {
 	encoding string
 	store    storeFlags
 	shared   *sharedNames // set when the flags serve several models
+
+	oneRunPerSeed bool // so no more workers than seeds are worth starting
 }
 
 func (f *analysisFlags) register(cmd *cobra.Command) {
@@ -82,7 +85,11 @@ func (f *analysisFlags) withModel(cmd *cobra.Command, name string, use func(cont
 	if err != nil {
 		return err
 	}
-	m, err := f.cluster.open(cmd, name, catalog.Options{Encoding: f.encoding, CacheDir: f.store.outputsDir(), Set: f.setup.given(), Vary: variedNames(cmd.Flags())}, jobs)
+	opts := catalog.Options{Encoding: f.encoding, CacheDir: f.store.outputsDir(), Set: f.setup.given(), Vary: variedNames(cmd.Flags())}
+	if opts.Workers = min(jobs, runtime.GOMAXPROCS(0)); f.oneRunPerSeed {
+		opts.Workers = min(opts.Workers, max(f.setup.seeds, 1))
+	}
+	m, err := f.cluster.open(cmd, name, opts, jobs)
 	if err != nil {
 		return err
 	}

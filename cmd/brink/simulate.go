@@ -10,7 +10,7 @@ import (
 )
 
 func simulateCommand() *cobra.Command {
-	var flags analysisFlags
+	flags := analysisFlags{oneRunPerSeed: true}
 	cmd := &cobra.Command{
 		Use:     "simulate MODEL",
 		Short:   "Run a model and summarise its series",

@@ -27,16 +27,18 @@ type Supervisor struct {
 // Command says what to start. Its two readers run concurrently, and the process
 // is killed when Stdout's returns an error.
 type Command struct {
-	Args   []string
-	Dir    string
-	Stdin  bool // give it a pipe, rather than an empty input
+	Args []string
+	Dir  string
+	// Stdout reads its output, and its input is empty. Without one, the caller
+	// converses with it through the Process's Stdin and Stdout.
 	Stdout func(io.Reader) error
 	Stderr io.Writer
 }
 
 // Process is a running program together with all its children.
 type Process struct {
-	Stdin io.WriteCloser
+	Stdin  io.WriteCloser
+	Stdout io.Reader // closed soon after the process ends
 
 	group group
 	grace time.Duration
@@ -57,7 +59,8 @@ func (s *Supervisor) Start(c Command) (*Process, error) {
 	defer childErr.Close()
 	cmd.Stdout, cmd.Stderr = childOut, childErr
 	err := errors.Join(errOut, errErr)
-	if err == nil && c.Stdin {
+	if err == nil && c.Stdout == nil {
+		p.Stdout = stdout
 		p.Stdin, err = cmd.StdinPipe()
 	}
 	if err == nil {
@@ -70,11 +73,13 @@ func (s *Supervisor) Start(c Command) (*Process, error) {
 	}
 	var readers sync.WaitGroup
 	readers.Go(func() { _, _ = io.Copy(c.Stderr, stderr) })
-	readers.Go(func() {
-		if c.Stdout(stdout) != nil {
-			p.Kill()
-		}
-	})
+	if c.Stdout != nil {
+		readers.Go(func() {
+			if c.Stdout(stdout) != nil {
+				p.Kill()
+			}
+		})
+	}
 	go func() {
 		defer close(p.done)
 		_ = cmd.Wait() // the state tells the rest
@@ -84,9 +89,10 @@ func (s *Supervisor) Start(c Command) (*Process, error) {
 		s.guard.forget(p.group)
 		p.mu.Unlock()
 		closePipes := func() { stdout.Close(); stderr.Close() }
-		defer closePipes()
-		defer time.AfterFunc(drainLimit, closePipes).Stop()
-		readers.Wait()
+		late := time.AfterFunc(drainLimit, closePipes)
+		if readers.Wait(); c.Stdout != nil && late.Stop() {
+			closePipes()
+		}
 	}()
 	return p, nil
 }

@@ -182,9 +182,10 @@ func (c *Cluster) notify(message string) {
 func (c *Cluster) start() (*conn, error) {
 	w, err := dial(&c.supervisor, c.args, "", nil)
 	if err != nil {
-		return nil, cannotStart(c.args, err)
+		return nil, err
 	}
-	_ = send(w.process.Stdin, c.pool.Order) // if it fails, the reader learns why
+	w.launched = true
+	_ = send(w.process.Stdin, c.pool.Order) // if it fails, reading shows why
 	if err := w.greet(c.life); err != nil {
 		detail, failure := w.abandon(err, c.args)
 		return nil, explain("the launcher started no worker", detail, failure)
@@ -196,7 +197,6 @@ func (c *Cluster) start() (*conn, error) {
 			close(c.started)
 		})
 		if w.Version == c.description.Version {
-			w.Noisy = true // launchers and login scripts print too
 			return w, nil
 		}
 		w.Fatal = "the workers have different versions of the model; every machine must see the same files and programs, unchanged during the study"
@@ -210,7 +210,6 @@ func (c *Cluster) start() (*conn, error) {
 // employ gives jobs to a worker until it is lost or the cluster ends.
 func (c *Cluster) employ(w *conn) {
 	born := time.Now()
-	go w.killIfSilent(c.pool.Silence)
 	defer context.AfterFunc(c.life, func() { w.close(exitGrace) })()
 	lose := func(err error) reply {
 		detail, failure := w.abandon(err, c.args)
@@ -222,13 +221,8 @@ func (c *Cluster) employ(w *conn) {
 		case <-w.process.Done():
 			lose(errEnded)
 			return
-		case _, open := <-w.lines: // a launcher's chatter, which must not hold up heartbeats
-			if !open {
-				lose(w.readErr)
-				return
-			}
 		case j := <-c.jobs:
-			r, err := w.exchange(j.ctx, c.description, j.req)
+			r, err := c.exchange(w, j)
 			if err != nil && j.ctx.Err() != nil {
 				w.close(0)
 			} else if err != nil {
@@ -241,16 +235,12 @@ func (c *Cluster) employ(w *conn) {
 	}
 }
 
-func (c *conn) killIfSilent(limit time.Duration) {
-	for {
-		select {
-		case <-c.process.Done():
-			return
-		case <-time.After(limit):
-			if !c.heard.Swap(false) {
-				fmt.Fprintf(&c.log, "\nnothing was heard from it for %v", limit)
-				c.process.Kill()
-			}
-		}
-	}
+// exchange gives up on a worker that falls silent.
+func (c *Cluster) exchange(w *conn, j job) (reply, error) {
+	ctx, cancel := context.WithCancelCause(j.ctx)
+	defer cancel(nil)
+	silence := time.AfterFunc(c.pool.Silence, func() { cancel(fmt.Errorf("nothing was heard from it for %v", c.pool.Silence)) })
+	defer silence.Stop()
+	w.heard = func() { silence.Reset(c.pool.Silence) }
+	return w.exchange(ctx, c.description, j.req)
 }

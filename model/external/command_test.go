@@ -35,7 +35,7 @@ func TestCommandOutcomes(t *testing.T) {
 		{name: "binary", fault: `printf '\377\0\1'`, outcome: model.Crash, detail: "standard output"},
 		{name: "rubbish cell", fault: `printf 'x,y\n1,1\n2,oops\n3,1\n4,1\n'`, outcome: model.Crash, detail: "oops"},
 		{name: "silence", fault: `echo no licence >&2`, outcome: model.Crash, detail: "no licence"},
-		{name: "half a table", fault: `printf 'x,y\n1,1\n2,1\n'`, outcome: EndedEarly, detail: "after 2 of 4 steps"},
+		{name: "half a table", fault: `printf 'x,y\n1,1\n2,1\n'`, outcome: model.EndedEarly, detail: "after 2 of 4 steps"},
 		{name: "half a row", fault: `printf 'x,y\n1,1\n2,1\n3,1\n4'`, outcome: model.Crash, detail: "cut short"},
 		{name: "half a number", fault: `printf 'x,y\n1,1\n2,1'`, outcome: model.Crash, detail: "breaks off"},
 		{name: "too many rows", fault: `echo x,y; yes 1,2 | head -9`, outcome: model.Crash, detail: "one row for each"},
@@ -66,7 +66,7 @@ func TestCommandOutcomes(t *testing.T) {
 			if got.Outcome != c.outcome || !strings.Contains(got.Detail, c.detail) || c.x != nil && !slices.Equal(got.Series[0], c.x) {
 				t.Errorf("got %q (%s) with %v", got.Outcome, got.Detail, got.Series)
 			}
-			if failed := c.outcome == model.Crash || c.outcome == EndedEarly; failed != (got.Failure != nil) || failed && len(got.Failure.Stderr) > 2000 {
+			if failed := c.outcome == model.Crash || c.outcome == model.EndedEarly; failed != (got.Failure != nil) || failed && len(got.Failure.Stderr) > 2000 {
 				t.Errorf("the evidence is %+v", got.Failure)
 			}
 		})
@@ -131,7 +131,7 @@ func TestEarlyEndsStopAStudyOnlyIfAllAlike(t *testing.T) {
 	_, err := m.Run(t.Context(), at(m, 0.5))
 	wantError(t, err, "after 2 of 4 steps", "early_end")
 	m = open(t, script(t, `echo x; yes 5 | head -$(($2 % 2 + 1))`))
-	if got := run(t, m, at(m, 0.5)); got.Outcome != EndedEarly {
+	if got := run(t, m, at(m, 0.5)); got.Outcome != model.EndedEarly {
 		t.Errorf("got %q", got.Outcome)
 	}
 }

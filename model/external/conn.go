@@ -7,8 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/brink/brink/internal/proc"
@@ -19,7 +17,7 @@ import (
 const (
 	baseOutputBytes = 32 << 20
 	bytesPerNumber  = 32
-	maxStateBytes   = 256 << 20 // for a state, or for vectors
+	maxStateBytes   = 128 << 20 // for a state, or for vectors
 )
 
 // outputLimit is generous for a run that reports the given number of outputs, or
@@ -37,30 +35,30 @@ const exitGrace = time.Second
 
 var errEnded = errors.New("the worker ended")
 
-// conn is one worker process, used by one run at a time.
+// conn is one worker process, used by one run at a time. That run's own goroutine
+// reads the reply, since waking another would cost more than a quick run.
 type conn struct {
 	greeting
 	process *proc.Process
+	out     *bufio.Reader
 	log     proc.Tail
 	logTo   io.Writer // log, and the trace if there is one
 	lastID  int
-
-	lines   chan []byte // closed after readErr is set
-	readErr error
-	limit   atomic.Int64  // on the length of a line
-	heard   atomic.Bool   // a line has come since this was last cleared
-	dropped chan struct{} // closed when nobody will take more lines
-	drop    func()
+	// launched is set if a launcher stands between, which may print too, and is
+	// trusted only with text.
+	launched bool
+	heard    func() // if set, called for each line
 }
 
 func dial(s *proc.Supervisor, args []string, dir string, trace io.Writer) (*conn, error) {
-	c := &conn{lines: make(chan []byte), dropped: make(chan struct{})}
-	c.drop = sync.OnceFunc(func() { close(c.dropped) })
-	c.limit.Store(baseOutputBytes)
+	c := &conn{}
 	c.logTo = traced(&c.log, trace)
 	var err error
-	c.process, err = s.Start(proc.Command{Args: args, Dir: dir, Stdin: true, Stdout: c.read, Stderr: c.logTo})
-	return c, err
+	if c.process, err = s.Start(proc.Command{Args: args, Dir: dir, Stderr: c.logTo}); err != nil {
+		return nil, cannotStart(args, err)
+	}
+	c.out = bufio.NewReaderSize(c.process.Stdout, pipeBytes)
+	return c, nil
 }
 
 func traced(log, trace io.Writer) io.Writer {
@@ -70,56 +68,41 @@ func traced(log, trace io.Writer) io.Writer {
 	return io.MultiWriter(log, trace)
 }
 
-func (c *conn) read(stdout io.Reader) error {
-	defer close(c.lines)
-	r := bufio.NewReaderSize(stdout, 1<<16)
-	for {
-		line, err := readLine(r, func() int { return int(c.limit.Load()) })
+// next returns the next line that holds key, if other lines are to be skipped. It
+// lasts until the next read.
+func (c *conn) next(ctx context.Context, size lineSize, skip bool, key string) ([]byte, error) {
+	for skipped := 0; skipped <= size.limit; {
+		line, err := readLine(ctx, c.out, size)
 		if _, flooded := errors.AsType[floodError](err); flooded {
-			c.readErr = err
-			return err
+			return nil, err
+		} else if err != nil {
+			return nil, errEnded
 		}
-		if err != nil {
-			c.readErr = errEnded
-			return nil
+		if c.heard != nil {
+			c.heard()
 		}
-		c.heard.Store(true)
-		if len(line) > 0 {
-			select {
-			case c.lines <- line:
-			case <-c.dropped:
-			}
-		}
-	}
-}
-
-// next returns the next line that holds key, if other lines are to be skipped.
-func (c *conn) next(ctx context.Context, skip bool, key string) ([]byte, error) {
-	for skipped := 0; skipped <= int(c.limit.Load()); {
-		select {
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		case line, ok := <-c.lines:
-			if !ok {
-				return nil, c.readErr
-			}
-			if !skip || line[0] == '{' && bytes.Contains(line, []byte(key)) {
-				return line, nil
-			}
+		switch {
+		case len(line) == 0:
+		case !skip || line[0] == '{' && bytes.Contains(line, []byte(key)):
+			return line, nil
+		default:
 			skipped += len(line) + 100 // so that a flood of short lines ends soon too
-			_, _ = c.logTo.Write(append(line, '\n'))
+			fmt.Fprintf(c.logTo, "%s\n", line)
 		}
 	}
-	return nil, floodError{int(c.limit.Load())}
+	return nil, floodError{size.limit}
 }
 
 // greet reads the greeting, passing over what start-up scripts print before it.
 func (c *conn) greet(ctx context.Context) error {
-	line, err := c.next(ctx, true, `"protocol"`)
-	if err != nil {
-		return err
+	stop := context.AfterFunc(ctx, c.process.Kill)
+	line, err := c.next(ctx, lineSize{limit: baseOutputBytes}, true, `"protocol"`)
+	if !stop() {
+		return context.Cause(ctx)
 	}
-	c.greeting, err = decodeGreeting(line)
+	if err == nil {
+		c.greeting, err = decodeGreeting(line)
+	}
 	return err
 }
 
@@ -142,24 +125,26 @@ func (c *conn) exchange(ctx context.Context, d model.Description, req model.Requ
 	}
 	c.lastID++
 	message := newRequest(d, req)
-	message.ID = c.lastID
-	line, err := encode(message)
+	message.ID, message.Packed, message.Binary = c.lastID, true, !c.launched
+	stop := context.AfterFunc(ctx, c.process.Kill) // which frees a write or a read
+	_ = send(c.process.Stdin, message)             // if it fails, reading shows why
+	r, err := c.receive(ctx, lineSize{usual: bytesPerNumber * req.Steps * len(req.Outputs), limit: outputLimit(req, len(d.Outputs))})
+	if !stop() {
+		return reply{}, context.Cause(ctx)
+	}
+	return r, err
+}
+
+func (c *conn) receive(ctx context.Context, size lineSize) (reply, error) {
+	line, err := c.next(ctx, size, c.Noisy || c.launched, `"id"`)
 	if err != nil {
 		return reply{}, err
 	}
-	c.limit.Store(int64(outputLimit(req, len(d.Outputs))))
-	defer context.AfterFunc(ctx, c.process.Kill)() // frees a write that the worker never reads
-	_, _ = c.process.Stdin.Write(line)             // if it fails, the reader learns why
-	if line, err = c.next(ctx, c.Noisy, `"id"`); err != nil {
-		if ctx.Err() != nil {
-			err = context.Cause(ctx)
-		}
-		return reply{}, err
+	if line[0] != '{' {
+		return reply{}, fmt.Errorf("it printed %s in place of a reply; a worker's own messages must go to standard error", excerpt(line))
 	}
 	r, err := decode[reply](line)
 	switch {
-	case line[0] != '{':
-		return r, fmt.Errorf("it printed %s in place of a reply; a worker's own messages must go to standard error", excerpt(line))
 	case err != nil:
 		return r, fmt.Errorf("its reply %s cannot be read: %w", excerpt(line), err)
 	case r.Protocol != 0:
@@ -167,19 +152,14 @@ func (c *conn) exchange(ctx context.Context, d model.Description, req model.Requ
 	case r.ID != c.lastID:
 		return r, fmt.Errorf("its reply has id %d, and the request had %d", r.ID, c.lastID)
 	}
-	return r, nil
+	return r, r.readBinary(c.out, size.limit)
 }
 
 // close lets the worker finish, and kills it if it takes longer than patience.
 func (c *conn) close(patience time.Duration) {
-	c.drop()
 	c.process.Stdin.Close()
-	select {
-	case <-c.process.Done():
-	case <-time.After(patience):
-		c.process.Kill()
-		<-c.process.Done()
-	}
+	defer time.AfterFunc(patience, c.process.Kill).Stop()
+	<-c.process.Done()
 }
 
 // abandon ends a worker after err, and says what happened to it.

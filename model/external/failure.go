@@ -136,7 +136,7 @@ func (m *Model) checkEverWorks(ctx context.Context, failed model.Request) error 
 	shortLength := 0
 	first, works, err := m.firstAccepted(ctx, reqs, func(req model.Request, r reply) bool {
 		run := m.finish(req, r)
-		if run.Outcome == EndedEarly {
+		if run.Outcome == model.EndedEarly {
 			shortLength = cmp.Or(shortLength, run.Steps)
 			return run.Steps != shortLength
 		}

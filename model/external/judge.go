@@ -22,7 +22,7 @@ func (m *Model) finish(req model.Request, r reply) model.Run {
 	if err != nil {
 		run = model.Run{Outcome: model.Crash, Detail: withLastLine(err.Error(), r.Failure.Stderr), Series: make([][]float64, len(req.Outputs))}
 	}
-	if run.Outcome.Failed() || run.Outcome == EndedEarly {
+	if run.Outcome.Failed() || run.Outcome == model.EndedEarly {
 		run.Failure = r.Failure
 		run.Failure.Replay = m.replayCommand(req)
 	}
@@ -135,9 +135,9 @@ func (m *Model) endEarly(req model.Request, run *model.Run) {
 	run.Outcome, run.Detail = m.spec.EarlyEnd, fmt.Sprintf("it ended after %d of %d steps", run.Steps, req.Steps)
 	switch run.Outcome {
 	case Hold:
-		run.Outcome = EndedEarly
+		run.Outcome = model.EndedEarly
 	case "":
-		run.Outcome = EndedEarly
+		run.Outcome = model.EndedEarly
 		run.Detail += `; brink needs one value per step, and if the model stops by design, set early_end = "collapse" or "hold" under [model]`
 	}
 }

@@ -31,7 +31,7 @@ type Model struct {
 	verdicts   map[int]error // of checkEverWorks, by the length of a run
 }
 
-// Open readies a simulator. It starts one worker, and makes a short run if nobody
+// Open readies a simulator. It waits for one worker, and makes a short run if nobody
 // has listed the outputs.
 func Open(ctx context.Context, spec Spec) (*Model, error) {
 	if (len(spec.Command) == 0) == (len(spec.Worker) == 0) {
@@ -52,7 +52,7 @@ func Open(ctx context.Context, spec Spec) (*Model, error) {
 			return nil, err
 		}
 	} else {
-		m.simulator = &workers{spec: &m.spec, args: m.sources.args}
+		m.simulator = newWorkers(&m.spec, m.sources.args)
 	}
 	if err := m.describe(ctx); err != nil {
 		m.simulator.close()

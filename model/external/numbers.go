@@ -3,7 +3,6 @@ package external
 import (
 	"bytes"
 	"encoding/base64"
-	"encoding/binary"
 	"fmt"
 	"math"
 	"slices"
@@ -82,10 +81,7 @@ func (n numbers) text() []byte {
 }
 
 func (n numbers) packed() ([]byte, error) {
-	raw := make([]byte, 0, 8*len(n))
-	for _, x := range n {
-		raw = binary.LittleEndian.AppendUint64(raw, math.Float64bits(x))
-	}
+	raw := appendDoubles(make([]byte, 0, 8*len(n)), n)
 	text := append(make([]byte, 0, 2+base64.StdEncoding.EncodedLen(len(raw))), '"')
 	return append(base64.StdEncoding.AppendEncode(text, raw), '"'), nil
 }
@@ -100,9 +96,7 @@ func (n *numbers) unpack(text []byte) error {
 		return fmt.Errorf("%s is neither a list of numbers nor packed ones", excerpt(text))
 	}
 	*n = slices.Grow(*n, len(raw)/8)[:len(raw)/8]
-	for i := range *n {
-		(*n)[i] = math.Float64frombits(binary.LittleEndian.Uint64(raw[8*i:]))
-	}
+	readDoubles(*n, raw)
 	return nil
 }
 

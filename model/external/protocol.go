@@ -1,7 +1,6 @@
 package external
 
 import (
-	"bufio"
 	"bytes"
 	"fmt"
 	"math"
@@ -45,6 +44,7 @@ type request struct {
 	Stop        []model.Stop              `json:"stop,omitempty"`
 	KeepState   bool                      `json:"keep_state,omitzero"`
 	Packed      bool                      `json:"packed,omitzero"` // the asker reads packed numbers
+	Binary      bool                      `json:"binary,omitzero"` // and series that follow the line
 }
 
 // reply is a model.Run on the wire.
@@ -54,6 +54,7 @@ type reply struct {
 	Detail  string               `json:"detail,omitempty"`
 	Steps   int                  `json:"steps,omitzero"`
 	Series  seriesList           `json:"series,omitzero"`
+	Binary  []string             `json:"binary,omitempty"` // outputs whose Steps values follow the line
 	Vectors map[string][]numbers `json:"vectors,omitempty"`
 	State   []byte               `json:"state,omitzero"`
 	Failure *model.Failure       `json:"failure,omitzero"`
@@ -61,7 +62,7 @@ type reply struct {
 	// Protocol is set only if the line is another process's greeting.
 	Protocol int `json:"protocol,omitzero"`
 
-	packed bool // how to write its numbers
+	packed, binary bool // how to write its numbers
 }
 
 // wire spells single numbers as in lists, and lets an output be just its name.
@@ -98,8 +99,14 @@ func encode(message any) ([]byte, error) {
 // module writes for numbers that JSON lacks.
 var bareWords = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|NaN|-?Infinity`)
 
+// mostNumbers limits a line, since a short number takes more room read than written.
+const mostNumbers = 3 * model.MaxSamples
+
 func decode[T any](line []byte) (T, error) {
 	var first, second T
+	if len(line) > mostNumbers && bytes.Count(line, []byte(",")) > mostNumbers {
+		return first, fmt.Errorf("it holds more than %d numbers", mostNumbers)
+	}
 	err := json.Unmarshal(line, &first, wire)
 	if err == nil || !bytes.Contains(line, []byte("NaN")) && !bytes.Contains(line, []byte("Infinity")) {
 		return first, err
@@ -112,33 +119,6 @@ func decode[T any](line []byte) (T, error) {
 	})
 	err = json.Unmarshal(quoted, &second, wire)
 	return second, err
-}
-
-// floodError says that a simulator printed more than any result could need.
-type floodError struct{ limit int }
-
-func (e floodError) Error() string {
-	return fmt.Sprintf("it printed more than %d MB, far more than the run could need", e.limit>>20)
-}
-
-// readLine returns the next line, without the space around it. The limit may
-// change while it waits.
-func readLine(r *bufio.Reader, limit func() int) ([]byte, error) {
-	var pieces [][]byte // joined once, so that a flood costs no more than its size
-	for size := 0; ; {
-		piece, err := r.ReadSlice('\n')
-		if size += len(piece); size > limit() {
-			return nil, floodError{limit()}
-		}
-		switch {
-		case err == bufio.ErrBufferFull:
-			pieces = append(pieces, bytes.Clone(piece))
-		case err != nil && size == 0:
-			return nil, err
-		default:
-			return bytes.TrimSpace(bytes.Join(append(pieces, piece), nil)), nil
-		}
-	}
 }
 
 // excerpt is the start of a line, fit for a message.
@@ -168,7 +148,7 @@ func newRequest(d model.Description, req model.Request) request {
 	return request{
 		Parameters: values, Seed: req.Seed, Structure: req.StructureSeed(), Steps: req.Steps, BurnIn: req.BurnIn,
 		Outputs: req.Outputs, Vectors: req.Vectors, VectorEvery: req.VectorEvery,
-		Start: req.Start, Lift: req.Lift, Stop: req.Stop, KeepState: req.KeepState, Packed: true,
+		Start: req.Start, Lift: req.Lift, Stop: req.Stop, KeepState: req.KeepState,
 	}
 }
 

@@ -1,6 +1,7 @@
 package external
 
 import (
+	"bufio"
 	"bytes"
 	"math"
 	"math/rand/v2"
@@ -39,7 +40,7 @@ func TestOtherSpellingsOfNumbers(t *testing.T) {
 func TestRequestKeepsTypes(t *testing.T) {
 	d := model.Description{Parameters: []model.Parameter{{Name: "a"}, {Name: "n", Type: model.Integer}, {Name: "on", Type: model.Switch}}}
 	line, _ := encode(newRequest(d, model.Request{Values: []float64{2, 2e6, 1}, Seed: 7, Steps: 3}))
-	const want = `{"id":0,"parameters":{"a":2.0,"n":2000000,"on":true},"seed":7,"structure_seed":7,"steps":3,"burn_in":0,"outputs":[],"packed":true}` + "\n"
+	const want = `{"id":0,"parameters":{"a":2.0,"n":2000000,"on":true},"seed":7,"structure_seed":7,"steps":3,"burn_in":0,"outputs":[]}` + "\n"
 	if string(line) != want {
 		t.Errorf("got %s", line)
 	}
@@ -81,6 +82,7 @@ func FuzzProtocol(f *testing.F) {
 	f.Add([]byte(`{"id":1,"series":{"x":"AAAAAAAA8D8AAAAAAADwPw==","y":"AAAAAAAA8D8AAAAAAADw\/w=="}}`), uint8(4))
 	f.Add([]byte(`{"protocol":1,"outputs":["x",{"name":"y"}],"parameters":[{"name":"a","value":1,"range":{"min":0,"max":"Infinity"}}]}`), uint8(1))
 	f.Add([]byte(`{"id":1,"parameters":{"a":2},"steps":3,"stop":[{"output":"x","level":1}],"lift":{"outputs":{"x":1}}}`), uint8(2))
+	f.Add([]byte(`{"id":1,"binary":["x","y"],"steps":4,"detail":"enough bytes to be read as the values"}`), uint8(0))
 	served := model.Func{
 		Description: model.Description{Parameters: []model.Parameter{{Name: "a"}}, Outputs: []model.Output{{Name: "x"}}, Steps: 2},
 		Start:       func([]float64, *rand.Rand) func([]float64) { return func([]float64) {} },
@@ -98,7 +100,7 @@ func FuzzProtocol(f *testing.F) {
 			}
 		}
 		r, err := decode[reply](line)
-		if err != nil {
+		if err != nil || r.readBinary(bufio.NewReader(bytes.NewReader(line)), 1000) != nil {
 			return
 		}
 		m, req := &Model{}, model.Request{Steps: 4, Outputs: []string{"x", "y"}, VectorEvery: 2}

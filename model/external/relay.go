@@ -2,6 +2,7 @@ package external
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,8 +29,15 @@ type Order struct {
 func Relay(ctx context.Context, open func(context.Context, Order) (model.Model, error), in io.Reader, out io.Writer) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	r := bufio.NewReader(watchedReader{in, cancel})
-	line, err := readLine(r, func() int { return 1 << 20 })
+	ahead, feed := io.Pipe() // so that the end of in is seen during a run
+	defer ahead.Close()
+	go func() {
+		_, err := io.Copy(feed, in)
+		cancel(cmp.Or(err, io.EOF))
+		feed.Close()
+	}()
+	r := bufio.NewReader(ahead)
+	line, err := readLine(ctx, r, lineSize{limit: 1 << 20})
 	if err != nil {
 		return fmt.Errorf("no order came (%w); the launcher must forward standard input", err)
 	}
@@ -62,20 +70,6 @@ func Relay(ctx context.Context, open func(context.Context, Order) (model.Model, 
 		return err
 	}
 	return nil
-}
-
-// watchedReader reports the end of its source.
-type watchedReader struct {
-	io.Reader
-	ended func(error)
-}
-
-func (r watchedReader) Read(p []byte) (int, error) {
-	n, err := r.Reader.Read(p)
-	if err != nil {
-		r.ended(err)
-	}
-	return n, err
 }
 
 type lockedWriter struct {

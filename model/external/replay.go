@@ -62,9 +62,7 @@ func (m *Model) replayCommand(req model.Request) string {
 
 // spellRequest gives what [ReadRequest] reads.
 func (m *Model) spellRequest(req model.Request) (string, error) {
-	message := newRequest(m.description, req)
-	message.Packed = false
-	line, err := encode(message)
+	line, err := encode(newRequest(m.description, req))
 	switch {
 	case err != nil || len(line) <= maxInlineRequest:
 		return string(bytes.TrimSpace(line)), err

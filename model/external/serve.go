@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"sync"
 
 	"github.com/brink/brink/model"
 )
@@ -18,54 +20,49 @@ func Serve(ctx context.Context, m model.Model, in io.Reader, out io.Writer) erro
 	if err := send(out, greeting{Protocol: Protocol, Description: d, WideSeeds: true}); err != nil {
 		return err
 	}
-	lines, failed := make(chan []byte), make(chan error, 1)
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	go func() { failed <- readRequests(ctx, in, lines) }()
-	for {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case err := <-failed:
-			return err
-		case line := <-lines:
-			r := answer(ctx, m, d, line)
-			if ctx.Err() != nil {
-				return ctx.Err()
-			}
-			if err := send(out, r); err != nil {
-				return err
+	// Reading cannot be interrupted, so it is left behind when ctx ends. A run is not.
+	var running sync.Mutex
+	ended := make(chan error, 1)
+	go func() {
+		requests, replies := bufio.NewReaderSize(in, pipeBytes), bufio.NewWriterSize(out, pipeBytes)
+		var err error
+		for err == nil {
+			var line []byte
+			if line, err = readLine(ctx, requests, requestSize); err == nil && len(line) > 0 {
+				running.Lock()
+				err = respond(ctx, m, d, line, replies)
+				running.Unlock()
 			}
 		}
-	}
-}
-
-func send(out io.Writer, message any) error {
-	line, err := encode(message)
-	if err == nil {
-		_, err = out.Write(line)
-	}
-	return err
-}
-
-func readRequests(ctx context.Context, in io.Reader, lines chan<- []byte) error {
-	r := bufio.NewReaderSize(in, 1<<16)
-	for {
-		line, err := readLine(r, func() int { return baseOutputBytes + maxStateBytes })
+		ended <- err
+	}()
+	select {
+	case <-ctx.Done():
+		running.Lock()
+		defer running.Unlock()
+		return ctx.Err()
+	case err := <-ended:
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
-		if err != nil {
-			return fmt.Errorf("reading a request: %w", err)
-		}
-		if len(line) > 0 {
-			select {
-			case lines <- line:
-			case <-ctx.Done():
-				return ctx.Err()
-			}
-		}
+		return err
 	}
+}
+
+var requestSize = lineSize{usual: baseOutputBytes + maxStateBytes, limit: baseOutputBytes + maxStateBytes}
+
+func respond(ctx context.Context, m model.Model, d model.Description, line []byte, out *bufio.Writer) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	r := answer(ctx, m, d, line)
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if r.binary && !slices.ContainsFunc(r.Series, func(c column) bool { return len(c.values) != r.Steps }) {
+		return sendBinary(out, r)
+	}
+	return cmp.Or(send(out, r), out.Flush())
 }
 
 func answer(ctx context.Context, m model.Model, d model.Description, line []byte) reply {
@@ -77,7 +74,7 @@ func answer(ctx context.Context, m model.Model, d model.Description, line []byte
 	if err != nil {
 		return reply{ID: message.ID, Fatal: err.Error()}
 	}
-	r := reply{ID: message.ID, Outcome: run.Outcome, Detail: run.Detail, Steps: run.Steps, State: run.State, Failure: run.Failure, packed: message.Packed}
+	r := reply{ID: message.ID, Outcome: run.Outcome, Detail: run.Detail, Steps: run.Steps, State: run.State, Failure: run.Failure, packed: message.Packed, binary: message.Binary}
 	for k, values := range run.Series {
 		r.Series = append(r.Series, column{req.Outputs[k], values})
 	}

@@ -20,10 +20,6 @@ const (
 	DefaultStartLimit = 2 * time.Minute
 )
 
-// EndedEarly is the outcome of a run that gave fewer steps than it was asked for,
-// when the Spec does not say what that means.
-const EndedEarly = model.EndedEarly
-
 // Hold, as a Spec's EarlyEnd, says that the simulator stops in a state that it
 // would never leave, so its last values stand for the remaining steps.
 const Hold model.Outcome = "hold"
@@ -38,6 +34,7 @@ type Spec struct {
 	Dir     string   // the folder that relative paths start from
 	Command []string // started for each run; see CheckPlaceholders
 	Worker  []string // started once for many runs
+	Workers int      // how many to start at once; further ones start when runs need them
 	// Depends lists files, folders and patterns that the simulator reads. They
 	// count towards its version and appear in each run's scratch folder.
 	Depends []string
@@ -48,7 +45,7 @@ type Spec struct {
 	Encoding   string            // of the table, if not UTF-8 or UTF-16
 	Decimal    string            // the table's decimal mark, if its numbers do not show it
 
-	EarlyEnd  model.Outcome         // what too few steps mean; empty for EndedEarly
+	EarlyEnd  model.Outcome         // what too few steps mean; empty for [model.EndedEarly]
 	ExitCodes map[int]model.Outcome // exit codes of a command that are not crashes
 
 	TimeLimit  time.Duration // for one run

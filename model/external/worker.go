@@ -21,11 +21,34 @@ type workers struct {
 	args       []string
 	supervisor proc.Supervisor
 
-	mu   sync.Mutex
-	idle []*conn
+	early    chan started // from the workers that were started before any run needed them
+	withdraw context.CancelFunc
+
+	mu        sync.Mutex
+	idle      []*conn
+	unclaimed int // of the early ones
 }
 
-// greeting starts the first worker and returns what it says of its model.
+type started struct {
+	*conn
+	err error
+}
+
+// newWorkers starts the expected workers together, since each may take long to load.
+func newWorkers(spec *Spec, args []string) *workers {
+	w := &workers{spec: spec, args: args, early: make(chan started, spec.Workers), unclaimed: spec.Workers}
+	var ctx context.Context
+	ctx, w.withdraw = context.WithCancel(context.Background())
+	for range spec.Workers {
+		go func() {
+			c, err := w.start(ctx)
+			w.early <- started{c, err}
+		}()
+	}
+	return w
+}
+
+// greeting returns what the first worker says of its model.
 func (w *workers) greeting(ctx context.Context) (greeting, error) {
 	c, err := w.take(ctx)
 	if err != nil {
@@ -46,11 +69,31 @@ func (w *workers) take(ctx context.Context) (*conn, error) {
 		}
 	}
 	w.mu.Unlock()
-	c, err := w.start(ctx)
+	c, err := w.fresh(ctx)
 	if err != nil && ctx.Err() == nil && w.spec.Trace == nil {
 		return w.start(ctx)
 	}
 	return c, err
+}
+
+// fresh returns a worker that has made no run.
+func (w *workers) fresh(ctx context.Context) (*conn, error) {
+	w.mu.Lock()
+	claimed := min(w.unclaimed, 1)
+	w.unclaimed -= claimed
+	w.mu.Unlock()
+	if claimed == 0 {
+		return w.start(ctx)
+	}
+	select {
+	case s := <-w.early:
+		return s.conn, s.err
+	case <-ctx.Done():
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.unclaimed++
+		return nil, ctx.Err()
+	}
 }
 
 func (w *workers) give(c *conn) {
@@ -65,7 +108,7 @@ func (w *workers) start(ctx context.Context) (*conn, error) {
 	}
 	c, err := dial(&w.supervisor, w.args, w.spec.Dir, w.spec.Trace)
 	if err != nil {
-		return nil, cannotStart(w.args, err)
+		return nil, err
 	}
 	limited, cancel := context.WithTimeoutCause(ctx, w.spec.StartLimit, fmt.Errorf(
 		`it sent no greeting within %v; a worker first prints {"protocol": %d} and flushes it, and start_limit allows more time`, w.spec.StartLimit, Protocol))
@@ -124,6 +167,11 @@ func (c *conn) evidence(r reply, args []string) *model.Failure {
 func (w *workers) close() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	for w.withdraw(); w.unclaimed > 0; w.unclaimed-- {
+		if s := <-w.early; s.err == nil {
+			w.idle = append(w.idle, s.conn)
+		}
+	}
 	var closing sync.WaitGroup
 	for _, c := range w.idle {
 		closing.Go(func() { c.close(exitGrace) })

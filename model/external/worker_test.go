@@ -78,9 +78,12 @@ func TestWorkerOutcomes(t *testing.T) {
 		{name: "half a reply", fault: `printf '{"id":'$id',"series":{"x":[1,'; exit`, outcome: model.Crash, detail: "cannot be read"},
 		{name: "wrong id", fault: `id=0; ` + answers(`"series":{"x":[1,2,3,4]}`), outcome: model.Crash, detail: "has id 0"},
 		{name: "words", fault: answers(`"series":{"x":[1,"two",3,4]}`), outcome: model.Crash, detail: "not a number"},
-		{name: "short", fault: answers(`"series":{"x":[1,2]}`), outcome: EndedEarly, detail: "2 of 4"},
+		{name: "short", fault: answers(`"series":{"x":[1,2]}`), outcome: model.EndedEarly, detail: "2 of 4"},
 		{name: "long", fault: answers(`"series":{"x":[1,2,3,4,5]}`), outcome: model.Crash, detail: "5 values"},
 		{name: "empty", fault: answers(`"detail":""`), outcome: model.Crash, detail: `no output "x"`},
+		{name: "binary", fault: answers(`"binary":["x"],"steps":4`) + `; head -c 32 /dev/zero`, outcome: model.OK},
+		{name: "binary cut short", fault: answers(`"binary":["x"],"steps":4`) + `; head -c 31 /dev/zero; exit`, outcome: model.Crash, detail: "ended"},
+		{name: "binary without end", fault: answers(`"binary":["x"],"steps":9000000000`), outcome: model.Crash, detail: "announced"},
 		{name: "endless line", fault: `cat /dev/zero`, outcome: model.Crash, detail: "more than 32 MB"},
 		{name: "hangs", fault: hang(), outcome: model.Timeout},
 	} {
@@ -178,4 +181,13 @@ done`)
 	spec.Description.Parameters = append(spec.Description.Parameters, model.Parameter{Name: "n", Value: 200})
 	_, err := Open(t.Context(), spec)
 	wantError(t, err, "given n without a decimal point")
+}
+
+func TestWorkersStartTogetherAndAllEnd(t *testing.T) {
+	// None greets until all have started, and one never does.
+	spec := script(t, `echo $$ >>$D/pids; mkdir $D/slow 2>/dev/null && exec sleep 300
+until [ $(wc -l <$D/pids) -ge 3 ]; do sleep 0.01; done; echo '{"protocol": 1, "outputs": ["x"]}'; cat`)
+	spec.Command, spec.Worker, spec.Workers = nil, []string{"sh", "sim.sh"}, 3
+	open(t, spec).Close()
+	wantEnded(t, spec.Dir)
 }
