@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -31,6 +32,9 @@ func run() int {
 	context.AfterFunc(ctx, stop) // a second Ctrl-C then ends the process at once
 
 	debug.SetMemoryLimit(memory.Limit()) // or garbage could double the memory in use
+	// With a small heap, garbage would be collected every few runs. These bytes make it
+	// seem larger, and take no memory, since they are never touched.
+	defer runtime.KeepAlive(make([]byte, 8<<20))
 
 	err := rootCommand().ExecuteContext(ctx)
 	switch {
