@@ -58,6 +58,9 @@ func (r *Runner) obtain(ctx context.Context, req model.Request) (model.Run, erro
 		run, _, err := r.simulate(ctx, req)
 		return run, err
 	}
+	if r.description.Deterministic && !r.description.External { // a study file's word is no proof
+		req.Seed, req.Structure = 0, 0 // so that one stored run serves every seed
+	}
 	if run, ok, err := r.lookUp(ctx, req); ok || err != nil {
 		return run, err
 	}

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"reflect"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/brink/brink/model"
 	"github.com/brink/brink/store"
@@ -144,5 +146,22 @@ func TestALongerTimeLimitRetriesStoredTimeouts(t *testing.T) {
 		if r := (&Runner{description: model.Description{TimeLimit: limit}}); r.hasMoreTime(timedOut) != want {
 			t.Errorf("with a limit of %v, a retry is %v", limit, !want)
 		}
+	}
+}
+
+func TestOneRunServesEverySeedOfADeterministicModel(t *testing.T) {
+	for builtIn, want := range map[bool]int64{true: 1, false: 3} {
+		synctest.Test(t, func(t *testing.T) {
+			m := giving(func(model.Request) model.Run { time.Sleep(time.Second); return constant(1) })
+			m.builtIn = builtIn
+			r, reqs := New(m, Options{Jobs: 1, Store: openStore(t, t.TempDir(), m)}), requests(3)
+			r.TakeAsDeterministic()
+			for i := range reqs {
+				reqs[i].Values = reqs[0].Values
+			}
+			if _, err := r.All(t.Context(), reqs); err != nil || m.calls.Load() != want {
+				t.Errorf("built in %v: %d runs, %v", builtIn, m.calls.Load(), err)
+			}
+		})
 	}
 }
