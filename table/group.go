@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brink/brink/internal/memory"
 	"github.com/brink/brink/internal/stats"
 )
 
@@ -89,7 +90,7 @@ func isConstant(values []float64) bool {
 func (t *Table) times(c *Column, dateOrder string) (times []float64, dated bool, err error) {
 	if dated = c.Kind == Text; dated {
 		times, err = t.dates(c, dateOrder)
-	} else if times, err = t.numbers(c); err == nil && strings.Contains(simplified(c.Name), "date") {
+	} else if times, err = t.Numbers(c); err == nil && strings.Contains(simplified(c.Name), "date") {
 		if seconds := packedDates(times); seconds != nil {
 			return seconds, true, nil
 		}
@@ -124,14 +125,30 @@ func (t *Table) group(keys []*Column, times []float64, timeName string) ([][]int
 				timeName, t.Line(sorted[repeat-1]))
 		}
 	}
+	if len(runs) > maxRuns {
+		return nil, t.tooManyRuns()
+	}
 	slices.SortStableFunc(runs, func(a, b []int) int { return slices.Min(a) - slices.Min(b) })
 	return runs, nil
+}
+
+func (t *Table) tooManyRuns() error {
+	return t.errorf(0, "%w: it has more than %d runs", ErrTooLarge, maxRuns)
+}
+
+// checkRoom returns an error unless the table fits in memory beside a copy, run by run.
+func (t *Table) checkRoom(runs int) error {
+	const perRun, perSeries = 20, 5
+	if err := memory.Check(len(t.Columns)*(2*t.Rows+perSeries*runs)+perRun*runs, "its runs", "rows or columns"); err != nil {
+		return t.errorf(0, "%w", err)
+	}
+	return nil
 }
 
 func (t *Table) groupByKeys(keys []*Column) (groups [][]int, err error) {
 	for _, c := range keys {
 		if c.Kind != Text {
-			if _, err := t.numbers(c); err != nil {
+			if _, err := t.Numbers(c); err != nil {
 				return nil, err
 			}
 		}
@@ -147,6 +164,9 @@ func (t *Table) groupByKeys(keys []*Column) (groups [][]int, err error) {
 		}
 		g, ok := seen[string(key)]
 		if !ok {
+			if len(groups) == maxRuns {
+				return nil, t.tooManyRuns()
+			}
 			g, seen[string(key)], groups = len(groups), len(groups), append(groups, nil)
 		}
 		groups[g] = append(groups[g], row)

@@ -49,6 +49,7 @@ type lineReader struct {
 	// has the given number. It is offered none that lie inside a quoted cell.
 	shortcut func(text []byte, number int) (length, lines int)
 	quoted   bool
+	searched int // bytes of the next line that are known not to end it
 }
 
 func newLineReader(r io.Reader) *lineReader {
@@ -60,17 +61,20 @@ func newLineReader(r io.Reader) *lineReader {
 
 func (r *lineReader) split(data []byte, atEOF bool) (advance int, token []byte, err error) {
 	var taken, lines int
-	if r.shortcut != nil && !r.quoted {
+	if r.shortcut != nil && !r.quoted && r.searched == 0 {
 		taken, lines = r.shortcut(data, r.number)
 		r.number += lines
 	}
-	advance, token = r.cutLine(data[taken:], atEOF)
+	if advance, token = r.cutLine(data[taken:], atEOF); advance > 0 {
+		r.searched = 0
+	}
 	return taken + advance, token, nil
 }
 
 func (r *lineReader) cutLine(data []byte, atEOF bool) (advance int, token []byte) {
 	// A short window keeps the search for "\n" from crossing all of a file that has only "\r".
-	for start := 0; start < len(data); start += 512 {
+	for start := r.searched; start < len(data); start += 512 {
+		r.searched = start
 		window := data[start:min(start+512, len(data))]
 		feed := bytes.IndexByte(window, '\n')
 		if feed >= 0 {

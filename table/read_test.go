@@ -21,7 +21,7 @@ func show(t *Table, err error) string {
 	}
 	var parts []string
 	for _, c := range t.Columns {
-		values, err := t.numbers(&c)
+		values, err := t.Numbers(&c)
 		switch {
 		case c.Kind == Text:
 			parts = append(parts, fmt.Sprintf("%s=%q", c.Name, c.Levels))
@@ -118,7 +118,13 @@ func TestFindingAColumn(t *testing.T) {
 		{"a,a\n1,2\n", "a", `[] columns 1 and 2 are both called "a"`},
 		{"rate,b\n1,2\n", "rat", `[] unknown column "rat"; did you mean "rate"?`},
 	} {
-		if got := fmt.Sprint(read(t, c.text).Numbers(c.name)); !strings.HasPrefix(got, c.want) {
+		var values []float64
+		table := read(t, c.text)
+		column, err := table.Column(c.name)
+		if err == nil {
+			values, err = table.Numbers(column)
+		}
+		if got := fmt.Sprint(values, err); !strings.HasPrefix(got, c.want) {
 			t.Errorf("%q: got %s", c.text, got)
 		}
 	}
@@ -215,5 +221,15 @@ func TestReadingOnlyWhatIsNeeded(t *testing.T) {
 	})
 	if err != nil || got.Rows != 1024 || got.Columns[0].Values != nil || len(got.Columns[1].Values) != 1024 {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestLongLinesInSmallPieces(t *testing.T) {
+	row := strings.Repeat("0.25,", 400) + "1"
+	for _, ending := range []string{"\n", "\r\n", "\r"} {
+		got, err := Read(iotest.HalfReader(strings.NewReader(strings.Repeat(row+ending, 100))), Options{})
+		if err != nil || got.Rows != 100 || got.Line(99) != 100 || got.Columns[400].Values[99] != 1 {
+			t.Errorf("%q: %v", ending, err)
+		}
 	}
 }

@@ -93,6 +93,9 @@ func (t *Table) groupUntimed(keys, parameters []*Column, chosen bool) ([][]int, 
 		}
 	}
 	if !numbered { // a row is a run
+		if t.Rows > maxRuns {
+			return nil, t.tooManyRuns()
+		}
 		groups = make([][]int, t.Rows)
 		for row := range groups {
 			groups[row] = []int{row}

@@ -78,7 +78,7 @@ func (t *Table) Series(opts SeriesOptions) (*Series, error) {
 		return nil, err
 	}
 	groups, err := t.group(keys, times, s.Time)
-	if err != nil {
+	if err := cmp.Or(err, t.checkRoom(len(groups))); err != nil {
 		return nil, err
 	}
 	if len(groups) > 1 && len(groups) == t.Rows {
@@ -218,7 +218,7 @@ func (s *Series) addValues(t *Table, groups [][]int, columns []*Column, logNames
 }
 
 func (t *Table) measurements(c *Column, log bool) ([]float64, error) {
-	values, err := t.numbers(c)
+	values, err := t.Numbers(c)
 	if err != nil {
 		return nil, err
 	}

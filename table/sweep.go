@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -51,7 +52,7 @@ func (t *Table) Sweep(opts SweepOptions) (*Sweep, error) {
 	}
 	parameters, outputs := given[:len(opts.Parameters):len(opts.Parameters)], given[len(opts.Parameters):]
 	runs, err := t.findRuns(opts, parameters, given)
-	if err != nil {
+	if err := cmp.Or(err, t.checkRoom(len(runs.groups))); err != nil {
 		return nil, err
 	}
 	groups, clock := runs.groups, runs.clock
@@ -178,7 +179,7 @@ func (s *Sweep) addParameters(t *Table, groups [][]int, columns []*Column) error
 		}
 	}
 	for _, c := range columns {
-		if _, err := t.numbers(c); err != nil && c.Kind != Text {
+		if _, err := t.Numbers(c); err != nil && c.Kind != Text {
 			return err
 		}
 		infinite := slices.IndexFunc(c.Values, func(x float64) bool { return math.IsInf(x, 0) })
@@ -208,7 +209,7 @@ func (s *Sweep) addOutputs(t *Table, groups [][]int, columns []*Column, named bo
 			s.Notes = append(s.Notes, fmt.Sprintf("Column %q is left out: it holds words, such as %q, and is not constant in each run.", c.Name, c.unread.text))
 			continue
 		}
-		values, err := t.numbers(c)
+		values, err := t.Numbers(c)
 		if err != nil {
 			return err
 		}

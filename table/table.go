@@ -21,6 +21,7 @@ import (
 const (
 	maxCells     = 20_000_000 // of 8 bytes each
 	maxRows      = 4_000_000  // grouping them takes some 200 bytes each
+	maxRuns      = 1_000_000
 	maxColumns   = 100_000
 	maxLineBytes = 4 << 20
 	maxTextBytes = 128 << 20 // of distinct cells that are not numbers
@@ -147,17 +148,9 @@ func (t *Table) index(name string) (int, error) {
 	return 0, t.errorf(0, "the table has no header: %w", suggest.Unknown("column", name, t.Names()))
 }
 
-// Numbers returns a column's values, with NaN for gaps. Its error points at the
-// first cell that is not a number.
-func (t *Table) Numbers(name string) ([]float64, error) {
-	c, err := t.Column(name)
-	if err != nil {
-		return nil, err
-	}
-	return t.numbers(c)
-}
-
-func (t *Table) numbers(c *Column) ([]float64, error) {
+// Numbers returns the values of one of the table's columns, with NaN for gaps. Its
+// error points at the first cell that is not a number.
+func (t *Table) Numbers(c *Column) ([]float64, error) {
 	if c.unread != nil {
 		return nil, t.errorf(c.unread.line, "%q in column %q is not a number; %s, or leave it empty for a gap", c.unread.text, c.Name, mend(c.unread.text))
 	}

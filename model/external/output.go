@@ -89,7 +89,7 @@ func (c *command) readTable(source io.Reader, req model.Request) (seriesList, er
 // was not kept has no values.
 func (c *command) pickSeries(t *table.Table, req model.Request, from int) (seriesList, error) {
 	var series seriesList
-	timed := false
+	seen, timed := map[string]bool{}, false
 	for i := range t.Columns {
 		col := &t.Columns[i]
 		unnamed := !t.Header && len(c.spec.Columns) > 0 && (i >= len(c.spec.Columns) || c.spec.Columns[i] == "")
@@ -100,7 +100,11 @@ func (c *command) pickSeries(t *table.Table, req model.Request, from int) (serie
 			series = append(series, column{name: col.Name})
 			continue
 		}
-		values, err := t.Numbers(col.Name)
+		if seen[col.Name] {
+			return nil, fmt.Errorf("%s has two columns called %q; rename one", t.Name, col.Name)
+		}
+		seen[col.Name] = true
+		values, err := t.Numbers(col)
 		if err != nil {
 			return nil, err
 		}
