@@ -179,15 +179,16 @@ type analysis struct {
 	rng      *rand.Rand
 	seeds    int // handed out so far
 
-	sheets []*sheet
-	spans  []model.Range // of each output, over the states seen
-	loose  []bool        // for each output, whether it never settles
+	patience int // steps in which a run usually settles, and its noise averages out
+	sheets   []*sheet
+	spans    []model.Range // of each output, over the states seen
+	loose    []bool        // for each output, whether it never settles
 }
 
 func newAnalysis(r *runner.Runner, setup model.Setup, res *Result) *analysis {
 	d := r.Describe()
 	a := &analysis{
-		Result: res, runner: r, model: d, setup: setup,
+		Result: res, runner: r, model: d, setup: setup, patience: setup.Steps,
 		index:    slices.Index(d.ParameterNames(), res.Parameter),
 		recorded: slices.Clone(setup.Outputs),
 		rng:      rand.New(rand.NewPCG(setup.Seed, 0x636f61727365)),

@@ -41,7 +41,7 @@ func (a *analysis) coordinates(e *edge) (ranked []int) {
 	scores := make([]float64, len(a.setup.Outputs))
 	for k := range scores {
 		moved, evident := a.trend(e, k)
-		scores[k] = e.anchor.slowness(k) + e.brink.slowness(k)
+		scores[k] = slowness(e.anchor.series[k]) + slowness(e.brink.series[k])
 		if evident && moved*(e.brink.mean[k]-last(e.approach).mean[k]) < 0 {
 			scores[k] /= 10
 		}
@@ -93,8 +93,14 @@ func (m *march) cross(ctx context.Context, first aim) (curve continuation.Curve,
 		opposite.crossed, opposite.met = m.heading == e.heading, &curve.Points[len(curve.Points)-1]
 	}
 	// A branch that is surely stable all the way across is merely steep.
-	steep := through && len(m.levels) > 2 && !slices.ContainsFunc(m.levels, level.mayGrow)
-	return curve, steep || len(a.Folds) > known, nil
+	steep := len(m.levels) > 2 && !slices.ContainsFunc(m.levels, level.mayGrow)
+	return curve, through && (steep || m.slight()) || len(a.Folds) > known, nil
+}
+
+// slight reports whether the jump was no larger than an ordinary step of the sweep may be.
+func (m *march) slight() bool {
+	e, k := m.edge, m.coordinate
+	return e.landing != nil && math.Abs(e.landing.mean[k]-e.brink.mean[k]) < 2*m.span(k)/intervals
 }
 
 // explain says what is known of a jump at which no fold was found.

@@ -28,9 +28,39 @@ type stage struct {
 const negligible = 1e-3
 
 // settle runs at p from the end of parent, doubling the time until every output
-// is steady or the run is twice the usual length.
+// is steady or the run is twice the patience.
 func (a *analysis) settle(ctx context.Context, parent *stage, p float64) (*stage, error) {
-	return a.stay(ctx, parent, p, max(a.setup.Steps/8, 64))
+	return a.stay(ctx, parent, p, max(a.patience/8, 64))
+}
+
+// begin settles from the model's own start, and confirms that. If the noise there
+// is too slow to average out in such stays, and so would pass for jumps, all stays lengthen.
+func (a *analysis) begin(ctx context.Context, p float64) (first, later *stage, err error) {
+	const memories, longest = 100, 10 // in the patience; times the usual length
+	if first, err = a.settle(ctx, nil, p); err != nil {
+		return nil, nil, err
+	}
+	if later, err = a.confirm(ctx, first); err != nil {
+		return nil, nil, err
+	}
+	needed := int(min(memories*a.memory(later), longest*float64(a.setup.Steps)))
+	if needed < 3*max(a.patience, 512)/2 {
+		return first, later, nil
+	}
+	a.patience = needed
+	return a.begin(ctx, p)
+}
+
+// memory is about the steps in which the slowest noise of a stage forgets its past.
+func (a *analysis) memory(s *stage) (steps float64) {
+	for k, sd := range s.sd {
+		y := s.series[k][len(s.series[k])/2:]
+		// Steps of noise are unlike the ones before, as those of a smooth cycle or decay are not.
+		if noisy := wander([]burst{{y: y}}, 1)*math.Sqrt(float64(len(y))) > floats.Distance(y[1:], y[:len(y)-1], 2)/2; noisy && sd > 0 && !a.isLoose(k) {
+			steps = max(steps, 2*slowness(y))
+		}
+	}
+	return steps
 }
 
 // confirm stays on for longer at a settled stage that would start or end a new
@@ -39,7 +69,7 @@ func (a *analysis) confirm(ctx context.Context, s *stage) (*stage, error) {
 	if !s.settled || a.known(s) != nil {
 		return s, nil
 	}
-	return a.stay(ctx, s, s.p, max(a.setup.Steps/2, 256))
+	return a.stay(ctx, s, s.p, max(a.patience/2, 256))
 }
 
 func (a *analysis) stay(ctx context.Context, parent *stage, p float64, steps int) (*stage, error) {
@@ -47,7 +77,7 @@ func (a *analysis) stay(ctx context.Context, parent *stage, p float64, steps int
 	if parent != nil {
 		s.end = parent.end
 	}
-	longest := max(2*a.setup.Steps, 512)
+	longest := max(2*a.patience, 512)
 	start := s.end
 	for ; ; steps = len(s.series[0]) {
 		req := a.request(s.end, p, steps, true)
@@ -149,10 +179,9 @@ func (s *stage) responseTime(k int) float64 {
 	return float64(1 + slices.IndexFunc(s.series[k], func(y float64) bool { return (y-s.mean[k])*way <= way*way/math.E }))
 }
 
-// slowness is the variance of output k over that of its steps: about half its
+// slowness is the variance of a series over that of its steps: about half its
 // correlation time.
-func (s *stage) slowness(k int) float64 {
-	y := s.series[k]
+func slowness(y []float64) float64 {
 	_, sd := meanAndSD(y)
 	steps := floats.Distance(y[1:], y[:len(y)-1], 2)
 	if steps == 0 {

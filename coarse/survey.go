@@ -57,11 +57,7 @@ func (a *analysis) survey(ctx context.Context) error {
 		if slices.ContainsFunc(tried, func(s *stage) bool { return s.p == a.grid(node) }) || len(tried) == 3 && a.sheets != nil {
 			continue
 		}
-		first, err := a.settle(ctx, nil, a.grid(node))
-		if err != nil {
-			return err
-		}
-		s, err := a.confirm(ctx, first)
+		first, s, err := a.begin(ctx, a.grid(node))
 		if err != nil {
 			return err
 		}
