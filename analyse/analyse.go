@@ -88,6 +88,10 @@ func Run(ctx context.Context, r *runner.Runner, setup model.Setup, settings Sett
 		name Stage
 		run  func(context.Context) (skipped string, err error)
 	}{{Check, c.check}, {Sloppy, c.sloppy}, {Explore, c.explore}, {Boundary, c.boundary}, {Tip, c.tip}} {
+		if c.Check != nil && c.Check.Wandering != nil && c.Check.Recommended.Outputs == nil {
+			c.Skipped[stage.name] = "no output has a steady state at your values"
+			continue
+		}
 		skipped, err := stage.run(ctx)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", stage.name, err)

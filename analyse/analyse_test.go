@@ -153,6 +153,15 @@ func TestSaysWhyStagesAreSkipped(t *testing.T) {
 	}
 }
 
+func TestGoesNoFurtherWithARandomWalk(t *testing.T) {
+	walk := plane{described("a", "b"), [2]float64{}, func(p []float64, s [2]float64, rng *rand.Rand) [2]float64 {
+		return [2]float64{s[0] + p[0]*p[1]*rng.NormFloat64()}
+	}}
+	if res := mustRun(t, walk, 0, analyse.Settings{Budget: 500}); res.Check.Fit || len(res.Skipped) != 4 || res.Sloppy != nil {
+		t.Errorf("findings %v, skipped %v", res.Check.Findings, res.Skipped)
+	}
+}
+
 func TestTheRecordedBudgetReproducesTheResult(t *testing.T) {
 	m := wells(func(p []float64) float64 { return 0.25 * p[0] }, "a")
 	m.Steps, m.BurnIn = 200, 100

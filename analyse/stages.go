@@ -25,9 +25,8 @@ func reason(err, kind error) string { return strings.TrimPrefix(err.Error(), kin
 // check moves each parameter only if that is affordable. Later stages leave out the
 // outputs that it does not recommend, and the transient that it finds.
 func (c *chain) check(ctx context.Context) (_ string, err error) {
-	const runsPerAxis = 14
 	axes := c.local.Axes
-	if runsPerAxis*len(axes) > c.Shares[Check] {
+	if check.MoveRuns(c.model, axes) > c.Shares[Check] {
 		axes = nil
 	}
 	if c.Check, err = check.Run(ctx, c.runner, c.Setup, axes); err != nil {
@@ -49,7 +48,7 @@ func (c *chain) sloppy(ctx context.Context) (_ string, err error) {
 		c.Sloppy, err = sloppy.Exact(ctx, c.runner, c.Setup, c.local, sloppy.ExactSettings{})
 	} else {
 		budget := c.Shares[Sloppy]
-		if least := 4 * (4*len(c.local.Axes) + 1); budget < least {
+		if least := sloppy.LeastBudget(c.runner, c.Setup, c.local); budget < least {
 			return fmt.Sprintf(tooLittleTime, budget, least), nil
 		}
 		c.Sloppy, err = sloppy.Behaviour(ctx, c.runner, c.Setup, c.local, sloppy.BehaviourSettings{Budget: budget})

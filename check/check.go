@@ -31,7 +31,7 @@ const (
 	Failures    Topic = "failures"     // does the simulator crash or hang?
 	Lengths     Topic = "lengths"      // do runs reach their last step?
 	Finite      Topic = "finite"       // are the outputs numbers?
-	Outputs     Topic = "outputs"      // does each output vary?
+	Outputs     Topic = "outputs"      // does each output vary, and about a level?
 	Types       Topic = "types"        // does a real parameter take fractions?
 	Effects     Topic = "effects"      // does each parameter change anything?
 	Steps       Topic = "steps"        // does a small move change anything?
@@ -63,7 +63,8 @@ type Result struct {
 	Findings    []Finding      `json:"findings"`
 	Parameters  []Effect       `json:"parameters"`
 	Transients  []Transient    `json:"transients"`
-	Seconds     float64        `json:"seconds_per_run"` // the median at the user's values
+	Wandering   []string       `json:"wandering,omitempty"` // outputs with a unit root
+	Seconds     float64        `json:"seconds_per_run"`     // the median at the user's values
 	Recommended Recommendation `json:"recommended"`
 	Estimates   []Estimate     `json:"estimates"`
 	Runs        []model.Record `json:"runs"` // at the user's values
@@ -113,8 +114,6 @@ type checker struct {
 	moved   []sample // everywhere else
 	repeats bool     // the same seed gives the same run
 	noisy   bool     // runs at the same values differ
-
-	wandering []string // outputs with a unit root
 }
 
 // Validate returns an error unless a check can be made with setup. It makes no run.
@@ -137,7 +136,7 @@ func Run(ctx context.Context, r *runner.Runner, setup model.Setup, axes []space.
 		return nil, err
 	}
 	c := &checker{Result: &Result{Setup: setup, Jobs: r.Jobs()}, runner: r, model: d}
-	r.Expect(setup.Seeds + repeats + len(axes)*pairedSeeds*(len(smallMoves)+3))
+	r.Expect(setup.Seeds + repeats + MoveRuns(d, axes))
 	if err := c.runBase(ctx); err != nil {
 		return nil, err
 	}
@@ -146,9 +145,12 @@ func Run(ctx context.Context, r *runner.Runner, setup model.Setup, axes []space.
 			return nil, err
 		}
 	}
-	c.findWandering(ctx)
+	if err := c.findWandering(ctx); err != nil {
+		return nil, err
+	}
 	c.judgeEndings()
 	c.judgeOutputs()
+	c.judgeWandering()
 	c.judgeParameters()
 	c.judgeTransient()
 	c.Recommended.Vary = c.namesWhere(func(e Effect) bool { return e.Response != None })
@@ -177,12 +179,13 @@ func (c *checker) runBase(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	again := make([][][]float64, repeats)
+	again := make([]repeat, repeats)
 	err = c.runner.Parallel(ctx, repeats, func(ctx context.Context, i int) error {
 		i = repeats - 1 - i
 		run, cost, err := c.runner.Timed(ctx, c.request(c.Setup.Values, i))
 		if costs[n+i] = cost; !run.Failed() && !c.base[i].failed {
-			again[i] = c.seriesOf(run)
+			output, step := firstDifference(c.Series[i], c.seriesOf(run))
+			again[i] = repeat{true, output, step}
 		}
 		return err
 	})

@@ -117,8 +117,9 @@ func TestEachFlawIsFoundAndNoOther(t *testing.T) {
 			}
 			return 0.3 * rng.NormFloat64()
 		}, values: func(l, r float64) (float64, float64) { return l * r, 0.4 }}, []string{"smoothness/caution level,rate"}},
-		"slow start": {toy{start: -100, values: func(l, r float64) (float64, float64) { return l, r / 12 }}, []string{"transient/flaw x"}},
-		"drift":      {toy{start: -100, values: func(l, r float64) (float64, float64) { return l, r / 200 }}, []string{"transient/caution x"}},
+		"slow start":  {toy{start: -100, values: func(l, r float64) (float64, float64) { return l, r / 12 }}, []string{"transient/flaw x"}},
+		"random walk": {toy{values: func(l, r float64) (float64, float64) { return l * r, 1e-5 }}, []string{"outputs/flaw x"}},
+		"drift":       {toy{start: -100, values: func(l, r float64) (float64, float64) { return l, r / 200 }}, []string{"transient/caution x"}},
 	} {
 		res := checked(t, c.model, 1)
 		if got := complaints(res); !slices.Equal(got, c.want) || res.Fit == strings.Contains(fmt.Sprint(c.want), "flaw") {

@@ -90,6 +90,14 @@ func movesAlong(p model.Parameter, a space.Axis) (moves []Move) {
 	return moves
 }
 
+// MoveRuns is the most runs that a check spends on moving along the axes.
+func MoveRuns(d model.Description, axes []space.Axis) (runs int) {
+	for _, a := range axes {
+		runs += pairedSeeds * len(movesAlong(d.Parameters[a.Index], a))
+	}
+	return runs
+}
+
 // probe moves each parameter in turn.
 func (c *checker) probe(ctx context.Context, axes []space.Axis) error {
 	var reqs []model.Request

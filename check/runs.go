@@ -2,7 +2,6 @@ package check
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 
@@ -10,19 +9,24 @@ import (
 	"github.com/brink/brink/model"
 )
 
-// judgeSeeds compares the runs at the user's values with their repeats, which are
-// nil where either failed, and with each other.
-func (c *checker) judgeSeeds(again [][][]float64) {
+// repeat is how a run compares with itself, made again.
+type repeat struct {
+	compared     bool // neither failed
+	output, step int  // where they part; step is 0 if they do not
+}
+
+// judgeSeeds compares the runs at the user's values with their repeats, and with each other.
+func (c *checker) judgeSeeds(again []repeat) {
 	compared := 0
-	for i, series := range again {
-		if series == nil || c.base[i].steps == 0 {
+	for i, r := range again {
+		if !r.compared || c.base[i].steps == 0 {
 			continue
 		}
-		if k, step := firstDifference(c.Series[i], series); step > 0 {
+		if r.step > 0 {
 			c.noisy = true
 			c.add(Repeats, Flaw, nil, "The same seed gives different runs: two with seed %d part at step %d, in %s. "+
 				"Draw every random number from the seed, those of libraries and of the starting state too. Until then, results will not repeat and stored runs cannot be reused.",
-				c.base[i].seed, step, c.Setup.Outputs[k])
+				c.base[i].seed, r.step, c.Setup.Outputs[r.output])
 			return
 		}
 		compared++
@@ -107,25 +111,7 @@ func stepRange(samples []sample, step func(sample) int) string {
 	return fmt.Sprintf("at a step that depends on the seed, from %d to %d", first, last)
 }
 
-// findWandering asks a model that knows its moments which outputs have a unit root,
-// since a few runs cannot tell one from a slow return.
-func (c *checker) findWandering(ctx context.Context) {
-	exact, ok := c.runner.Model().(model.WithHessian)
-	if !ok {
-		return
-	}
-	h, err := exact.Hessian(ctx, model.HessianRequest{Values: c.Setup.Values, Outputs: c.model.OutputNames()})
-	if err != nil {
-		return // there are no moments here, and the runs show why
-	}
-	for _, o := range h.LeftOut {
-		if o.Wanders && slices.Contains(c.Setup.Outputs, o.Name) {
-			c.wandering = append(c.wandering, o.Name)
-		}
-	}
-}
-
-// judgeOutputs reports the outputs that are not always finite, that never vary, and that wander.
+// judgeOutputs reports the outputs that are not always finite or never vary, and recommends those that are of use.
 func (c *checker) judgeOutputs() {
 	all := matching(slices.Concat(c.base, c.moved), func(s sample) bool { return s.steps > 0 })
 	if len(all) == 0 {
@@ -140,7 +126,7 @@ func (c *checker) judgeOutputs() {
 				"Analyses lose each such run, so guard the output or leave it out.", name, len(bad), words.Count(len(all), "run"), c.place(bad[0]), bad[0].notFinite[k])
 		} else if !slices.ContainsFunc(all, func(s sample) bool { return s.sd[k] != 0 || s.mean[k] != all[0].mean[k] }) {
 			constant = append(constant, name)
-		} else if !slices.Contains(c.wandering, name) {
+		} else if !slices.Contains(c.Wandering, name) {
 			c.Recommended.Outputs = append(c.Recommended.Outputs, name)
 		}
 	}
@@ -150,9 +136,6 @@ func (c *checker) judgeOutputs() {
 	} else if finite {
 		c.add(Finite, Pass, nil, "All values after the burn-in are finite.")
 	}
-	if len(c.wandering) > 0 {
-		c.add(Outputs, Caution, c.wandering, "With a unit root, the mean and spread of a run never settle, so leave out %s.", someOf(c.wandering))
-	}
 	if len(constant) > 0 {
 		c.add(Outputs, Caution, constant, "After the burn-in, every run gave the same constant for %s.", someOf(constant))
 	} else {
@@ -160,11 +143,4 @@ func (c *checker) judgeOutputs() {
 	}
 }
 
-// someOf lists names, or the first few of many.
-func someOf(names []string) string {
-	const most = 8
-	if len(names) > most {
-		names = append(names[:most-1:most-1], fmt.Sprint(len(names)-most+1, " more"))
-	}
-	return words.List(names)
-}
+func someOf(names []string) string { return words.Some(names, 8) }

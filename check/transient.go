@@ -39,7 +39,7 @@ func (c *checker) judgeTransient() {
 	var drifting []string
 	for k, output := range setup.Outputs {
 		runs := c.wholeRuns(k)
-		if len(runs) < minSeeds || setup.Steps < fewestSteps || slices.Contains(c.wandering, output) {
+		if len(runs) < minSeeds || setup.Steps < fewestSteps || slices.Contains(c.Wandering, output) {
 			continue
 		}
 		t := transientOf(output, runs)
@@ -52,6 +52,7 @@ func (c *checker) judgeTransient() {
 	// What is left of a decay when it sinks into the noise takes as long again to go.
 	needed := roundUp(2 * longest.Steps)
 	switch {
+	case len(c.Transients) == 0 && c.Wandering != nil:
 	case len(c.Transients) == 0:
 		c.add(Transients, Caution, nil, "The transient is not resolved; that takes %d whole runs of at least %d steps.", minSeeds, fewestSteps)
 	case drifting != nil:
@@ -74,7 +75,9 @@ func (c *checker) wholeRuns(output int) (runs [][]float64) {
 	for i, series := range c.Series {
 		if y := series[output]; len(y) == c.Setup.Steps && c.base[i].notFinite[output] == 0 {
 			// A ratio often starts as 0/0. Its first true value stands in for those before.
-			y = slices.Clone(y)
+			if slices.ContainsFunc(y[:c.Setup.BurnIn], stats.NotFinite) {
+				y = slices.Clone(y)
+			}
 			for t := c.Setup.BurnIn - 1; t >= 0; t-- {
 				if !stats.Finite(y[t]) {
 					y[t] = y[t+1]

@@ -47,7 +47,7 @@ func (m *mapper) addStiffness(ctx context.Context, across int) error {
 		s := Stiffness{X: m.Axes[0].allowed((float64(i%across) + 0.5) / float64(across)), Y: m.Axes[1].allowed((float64(i/across) + 0.5) / float64(across))}
 		setup := m.Setup
 		setup.Values, setup.Seeds = m.Values(s.X, s.Y), stiffSeeds
-		res, err := sloppy.Behaviour(ctx, m.runner, setup, m.space, sloppy.BehaviourSettings{})
+		res, err := sloppy.Behaviour(ctx, m.runner, setup, m.space, sloppy.BehaviourSettings{Budget: stiffSeeds * stiffRuns})
 		if errors.Is(err, sloppy.ErrNoHessian) || err == nil && (len(res.Eigenvalues) < 2 || res.Eigenvalues[0] == 0) {
 			continue
 		} else if err != nil {

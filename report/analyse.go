@@ -46,9 +46,11 @@ func Analysis(d model.Description, res *analyse.Result) Page {
 	if res.Waits != nil {
 		page.include("waits", "Waits counted on the model itself", Escapes(d, res.Waits))
 	}
-	for _, r := range res.Explore.Regimes {
-		if outcome := res.Explore.Runs[r.Example].Outcome; !outcome.Failed() {
-			page.Counted = append(page.Counted, outcome) // the third sentence has named it
+	if found := res.Explore; found != nil {
+		for _, r := range found.Regimes {
+			if outcome := found.Runs[r.Example].Outcome; !outcome.Failed() {
+				page.Counted = append(page.Counted, outcome) // the third sentence has named it
+			}
 		}
 	}
 	for _, f := range res.Check.Findings {
@@ -101,8 +103,8 @@ func sloppySentence(res *sloppy.Result) string {
 		}
 		caveat = "; without " + words.List(names)
 	}
-	return fmt.Sprintf("Near your values it responds most to %s (%d of %s resolved%s).",
-		combination(res.Parameters, res.Eigenvectors[0]), res.Resolved, words.Count(len(res.Parameters), "direction"), caveat)
+	return strings.TrimSpace(fmt.Sprintf("Near your values it responds most to %s (%d of %s resolved%s). %s",
+		combination(res.Parameters, res.Eigenvectors[0]), res.Resolved, words.Count(len(res.Parameters), "direction"), caveat, drifting(res)))
 }
 
 func regimeSentence(d model.Description, res *explore.Result) string {
@@ -125,13 +127,10 @@ func regimeSentence(d model.Description, res *explore.Result) string {
 			others = append(others, name)
 		}
 	}
-	if len(others) > mostNamed {
-		others = append(others[:mostNamed-1], fmt.Sprint(len(others)-mostNamed+1, " more"))
-	}
 	if others == nil {
 		return fmt.Sprintf("All %s in the box about your values are in one regime, %s.", words.Count(len(res.Runs), "run"), home)
 	}
-	return fmt.Sprintf("Your values are in %s, and the box about them also holds %s.", home, words.List(others))
+	return fmt.Sprintf("Your values are in %s, and the box about them also holds %s.", home, words.Some(others, mostNamed))
 }
 
 // tipSentence gives the fold, and a waiting time: at the user's values if that is

@@ -15,6 +15,8 @@ import (
 // maxJumpsTold keeps the answer short. The table holds the rest.
 const maxJumpsTold = 3
 
+const bendNote = "The response bends within the finite-difference step, which widens the intervals. A smaller --delta would narrow them, unless noise then hides the slope."
+
 // wideScatter reports whether seeds differ enough for a warning: by half of each output's size.
 func wideScatter(res *sloppy.Result) bool {
 	return res.Behaviour.Scatter > 0.5*math.Sqrt(float64(len(res.Setup.Outputs)))
@@ -35,7 +37,17 @@ func (p *Page) addBehaviourChecks(d model.Description, res *sloppy.Result) {
 		p.Notes = append(p.Notes, fmt.Sprintf("Seeds at this point differ by up to %s times the output's size, a sign of two stable states or of runs that are too short. The slopes are averages over them.", words.Digits(checks.Scatter, 2)))
 	}
 	if res.Resolved > 0 && checks.Truncation[0] > 0.1*math.Sqrt(res.Eigenvalues[0]) {
-		p.Notes = append(p.Notes, fmt.Sprintf("The response bends within the step of %v, which widens the intervals. A smaller --delta would narrow them.", checks.Step))
+		p.Notes = append(p.Notes, bendNote)
+	}
+	var shortened []string
+	for _, name := range res.Parameters {
+		if step, ok := checks.Shortened[name]; ok {
+			shortened = append(shortened, fmt.Sprintf("%s (%s)", name, words.Number(step)))
+		}
+	}
+	steps := fmt.Sprint(checks.Step)
+	if shortened != nil {
+		steps += ", shortened where the response bends or jumps: " + words.List(shortened)
 	}
 	seeds := words.Count(res.Seeds, "seed")
 	if d.Deterministic {
@@ -48,8 +60,8 @@ func (p *Page) addBehaviourChecks(d model.Description, res *sloppy.Result) {
 	}
 	p.Sections = append(p.Sections, Section{
 		Heading: "What changes along the stiffest direction",
-		Text: []string{fmt.Sprintf("The loss compares runs by features that ignore timing: it is half the sum of weight × (change / scale)². It used %s and %s in all, with a finite-difference step of %v.",
-			seeds, words.Count(res.Runs, "run"), checks.Step)},
+		Text: []string{fmt.Sprintf("The loss compares runs by features that ignore timing: it is half the sum of weight × (change / scale)². It used %s and %s in all, with a finite-difference step of %s.",
+			seeds, words.Count(res.Runs, "run"), steps)},
 		Tables: []Table{table},
 	})
 	p.Data = append(p.Data, result.Table{
@@ -99,16 +111,21 @@ func (p *Page) addJumps(jumps []sloppy.Jump, meaning string) {
 func whatWouldHelp(res *sloppy.Result) string {
 	const tied = "The two largest eigenvalues are too close to tell apart, so mixtures of their directions are about as stiff."
 	switch {
+	case res.Path != nil && res.Path.Bent:
+		return bentAdvice(res.Path.Step)
 	case res.Path != nil && res.Tied(0) && res.Path.Noise[0] < res.Eigenvalues[0]/2:
 		return tied
 	case res.Behaviour == nil:
 		return "More seeds or longer runs would help."
+	case res.Behaviour.Stopped == sloppy.StopWanders:
+		return "No output has a steady state: seeds keep moving apart, as in a random walk, so the answer depends on --steps. " +
+			"Longer runs would show whether they settle. If they do not, have the model give the change in each step."
 	case res.Low == nil:
 		return "It takes at least 3 seeds to tell an effect from noise."
+	case res.Behaviour.Stopped == sloppy.StopStep:
+		return bentAdvice(res.Behaviour.Step)
 	case len(res.Low) > 1 && res.Low[1] > 0 && res.High[1] > res.Low[0]:
 		return tied
-	case res.Behaviour.Stopped == sloppy.StopStep:
-		return fmt.Sprintf("Whole steps and half steps give different slopes; try a --delta below %v.", res.Behaviour.Step/2)
 	case wideScatter(res):
 		return "Seeds behave very differently at this point; longer runs or a point further from a boundary would help."
 	case len(res.Behaviour.Jumps) > 0:
@@ -117,6 +134,10 @@ func whatWouldHelp(res *sloppy.Result) string {
 		return "More --seeds, longer runs or a larger --delta would help."
 	}
 	return fmt.Sprintf("A --budget above the %d runs made, longer runs or a larger --delta would help.", res.Runs)
+}
+
+func bentAdvice(step float64) string {
+	return fmt.Sprintf("The response bends within the step of %v; try a --delta below %v.", step, step/2)
 }
 
 func componentFigure(s sloppy.Spectrum) Figure {

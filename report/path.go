@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/brink/brink/internal/words"
 	"github.com/brink/brink/sloppy"
@@ -16,6 +17,9 @@ func (p *Page) addPathChecks(res *sloppy.Result) {
 		p.Answer = append(p.Answer, "The runs are too short to tell whether the eigenvalues have converged. Raise --steps.")
 	default:
 		p.addConvergence(checks)
+	}
+	if res.Resolved > 0 && checks.Truncation[0] > 0.1*math.Sqrt(res.Eigenvalues[0]) {
+		p.Notes = append(p.Notes, bendNote)
 	}
 	noisy := 0
 	noise := Layer{Mark: Line, Name: "noise", Dashed: true}

@@ -63,6 +63,9 @@ func spectrumAnswer(res *sloppy.Result) []string {
 		return []string{fmt.Sprintf("The stiffest direction is not resolved; the best estimate is %s (%s). %s", stiffest, value, whatWouldHelp(res))}
 	}
 	answer := []string{fmt.Sprintf("The stiffest direction is %s (%s).", stiffest, value)}
+	if scope := drifting(res); scope != "" {
+		answer[0] += " " + scope
+	}
 	if len(res.Eigenvalues) == 1 {
 		return answer
 	}
@@ -75,6 +78,14 @@ func spectrumAnswer(res *sloppy.Result) []string {
 	}
 	return append(answer, fmt.Sprintf("%s, spanning %s decades. The second is %s (λ₂/λ₁ = %s).", count,
 		words.Digits(-math.Log10(res.Relative[res.Resolved-1]), 2), combination(res.Parameters, res.Eigenvectors[1]), words.Digits(res.Relative[1], 2)))
+}
+
+// drifting ties the answer to the runs' length, if an output is still on its way.
+func drifting(res *sloppy.Result) string {
+	if res.Behaviour == nil || res.Behaviour.Drifting == nil {
+		return ""
+	}
+	return fmt.Sprintf("That holds for steps %d to %d only, since there is still a drift in %s.", res.Setup.BurnIn+1, res.Setup.Steps, words.Some(res.Behaviour.Drifting, 5))
 }
 
 // flatAnswer is for a largest eigenvalue of 0, which in a noisy model may hide an effect.

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/brink/brink/behaviour"
 	"github.com/brink/brink/internal/memory"
 	"github.com/brink/brink/model"
 	"github.com/brink/brink/runner"
@@ -28,7 +28,9 @@ const (
 
 // BehaviourSettings adjust the behaviour loss. The zero value gives the defaults.
 type BehaviourSettings struct {
-	Step float64 // of the finite differences, in coordinates
+	// Step is that of the finite differences, in coordinates. Zero starts from
+	// DefaultStep, and shortens it for each parameter whose response bends.
+	Step float64
 	// Budget is the most runs to make. Zero allows 64 seeds.
 	Budget int
 }
@@ -43,11 +45,16 @@ const (
 	StopBudget   Stop = "budget"
 	StopFlat     Stop = "no effect"
 	StopStep     Stop = "step too large"
+	StopWanders  Stop = "no steady state"
 )
 
 // BehaviourChecks say how the behaviour Hessian was made and how far to trust it.
 type BehaviourChecks struct {
-	Step     float64   `json:"step"`
+	Step float64 `json:"step"`
+	// Shortened holds the steps of the parameters whose response bends within Step.
+	Shortened map[string]float64 `json:"shortened_steps,omitempty"`
+	// Drifting are the outputs on their way somewhere, which tie the result to the runs' length.
+	Drifting []string  `json:"drifting,omitempty"`
 	Features []Feature `json:"features"`
 	Jumps    []Jump    `json:"jumps"`
 	// Scatter is how far apart seeds are at the point itself, where 1 is the output's whole size.
@@ -64,35 +71,57 @@ type BehaviourChecks struct {
 // do and not when they do it. Unless setup.Seeds is set, it doubles the seeds
 // until the leading direction is resolved or the budget ends.
 func Behaviour(ctx context.Context, r *runner.Runner, setup model.Setup, sp space.Space, settings BehaviourSettings) (*Result, error) {
-	settings.Step = cmp.Or(settings.Step, DefaultStep)
-	if err := cmp.Or(r.Describe().Check(setup), checkStep(settings.Step), checkInside(sp, setup.Values)); err != nil {
+	step := cmp.Or(settings.Step, DefaultStep)
+	if err := cmp.Or(r.Describe().Check(setup), checkStep(step), checkInside(sp, setup.Values)); err != nil {
 		return nil, err
 	}
-	s := newSurvey(r, setup, sp, settings.Step)
+	s := newSurvey(r, setup, sp, step)
 	looks, err := s.plan(settings.Budget)
 	if err != nil {
 		return nil, err
 	}
+	budget := cmp.Or(settings.Budget, math.MaxInt)
+	spare := func(seeds int) int { return budget - s.runs - (s.cost(seeds) - s.cost(s.asked)) }
+	if err := s.extend(ctx, min(looks[0], firstSeeds)); err != nil {
+		return nil, err
+	}
+	if !r.Describe().Deterministic {
+		err = s.findWandering(ctx, spare(looks[0]))
+	}
+	if err == nil && settings.Step == 0 && !s.allWander() {
+		err = s.shorten(ctx, spare(looks[0]))
+	}
 	var res *Result
 	for _, seeds := range looks {
-		if err := s.extend(ctx, seeds); err != nil {
-			return nil, err
+		for spare(seeds) < 0 {
+			seeds--
 		}
-		if res, err = s.estimate(settings.Step, looks); err != nil {
+		if err == nil {
+			err = s.extend(ctx, seeds)
+		}
+		if err == nil {
+			res, err = s.estimate(step, looks)
+		}
+		if err != nil {
 			return nil, err
 		}
 		if res.Behaviour.Stopped != StopBudget {
 			break
 		}
 	}
-	if setup.Seeds > 0 {
-		res.Behaviour.Stopped = StopSeeds
+	if stopped := &res.Behaviour.Stopped; setup.Seeds > 0 && *stopped != StopStep && *stopped != StopWanders {
+		*stopped = StopSeeds
 	}
 	return res, nil
 }
 
+// LeastBudget is the fewest runs with which [Behaviour] can check its step, and so be worth making.
+func LeastBudget(r *runner.Runner, setup model.Setup, sp space.Space) int {
+	return newSurvey(r, setup, sp, DefaultStep).cost(halfStepSeeds)
+}
+
 // BehaviourRuns is the least and the most runs that [Behaviour] makes with its
-// default settings and seeds.
+// default settings and seeds, if no step has to be shortened.
 func BehaviourRuns(r *runner.Runner, setup model.Setup, sp space.Space) (least, most int) {
 	setup.Seeds = 0
 	s := newSurvey(r, setup, sp, DefaultStep)
@@ -137,22 +166,20 @@ func (s *survey) plan(budget int) ([]int, error) {
 
 // estimate is the result from the runs so far.
 func (s *survey) estimate(step float64, looks []int) (*Result, error) {
-	if len(s.stars) == 0 {
-		return nil, noBaseline(s.lost.ending)
-	}
-	checks := &BehaviourChecks{Step: step, Looks: looks, Stopped: StopBudget}
-	res := &Result{Loss: BehaviourLoss, Runs: s.runs, Behaviour: checks, Setup: s.setup}
+	checks := &BehaviourChecks{Step: step, Shortened: map[string]float64{}, Looks: looks, Stopped: StopBudget}
+	res := &Result{Loss: BehaviourLoss, Runs: s.runs, Behaviour: checks, Setup: s.setup, start: s.start}
 	res.Setup.Seeds = s.asked
-	centres := make([][]behaviour.Profile, len(s.stars))
-	for i, st := range s.stars {
-		centres[i] = st.centre
-	}
 	var m metric
-	if m, res.LeftOut = newMetric(s.setup.Outputs, centres); m.features == nil {
+	if m, res.LeftOut = s.metric(); m.features == nil {
 		return nil, errNoScale
 	}
-	checks.Features, checks.Scatter = m.features, s.scatter(m)
-	checks.Jumps = s.jumps(m, checks.Scatter)
+	for axis, n := range s.halvings {
+		if n > 0 {
+			checks.Shortened[s.space.Axes[axis].Name] = math.Ldexp(step, -n)
+		}
+	}
+	checks.Features, checks.Scatter, checks.Drifting = m.features, s.scatter(m), s.drifting(m)
+	checks.Jumps = s.withPassed(s.jumps(m, checks.Scatter))
 	c := s.differentiate(res, m)
 	if len(c.jacobians) == 0 {
 		return nil, errNoNeighbours
@@ -163,7 +190,10 @@ func (s *survey) estimate(step float64, looks []int) (*Result, error) {
 		return nil, err
 	}
 	shareOut(checks.Features, along(c.jacobians, res.Eigenvectors[0]))
-	if res.Seeds < minSeeds {
+	if s.allWander() {
+		checks.Stopped = StopWanders
+	}
+	if res.Seeds < minSeeds || s.allWander() {
 		return res, nil
 	}
 	v := c.addIntervals(&res.Spectrum, miss/float64(len(looks)))
@@ -190,6 +220,10 @@ func (s *survey) differentiate(res *Result, m metric) (c crossed) {
 		}
 	}
 	axes, seeds := res.keepComplete(s.space, missing)
+	_, bends := s.bends(m)
+	for _, axis := range axes {
+		c.bends = append(c.bends, cmp.Or(bends[axis], s.residues[axis]))
+	}
 	for _, i := range seeds {
 		jacobian, truncation := mat.NewDense(len(m.features), len(axes), nil), mat.NewDense(len(m.features), len(axes), nil)
 		for place, axis := range axes {

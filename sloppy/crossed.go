@@ -24,6 +24,7 @@ const (
 type crossed struct {
 	jacobians []*mat.Dense // by seed; features by axes
 	errors    []*mat.Dense // the finite differences' own, for the seeds with half steps
+	bends     []float64    // the sizes of those errors that the runs show, by axis
 	step      float64
 }
 
@@ -88,12 +89,12 @@ func along(matrices []*mat.Dense, v []float64) [][]float64 {
 // with an exponent of 2.5.
 func (c crossed) truncation(v []float64, steepest float64) (proven, allowed float64) {
 	guess := square(c.step) * steepest
-	if len(c.errors) < minSeeds {
-		return 0, guess
+	if proven = errorAlong(v, c.bends); len(c.errors) < minSeeds {
+		return proven, max(guess, truncationSafety*proven)
 	}
 	squared, se := squaredMean(along(c.errors, v))
 	margin := stats.Student(float64(len(c.errors)-1), miss) * se
-	proven = math.Sqrt(max(squared-margin, 0))
+	proven = max(proven, math.Sqrt(max(squared-margin, 0)))
 	return proven, truncationSafety * max(proven, min(guess, math.Sqrt(max(squared, 0)+margin)))
 }
 
@@ -120,9 +121,7 @@ func (c crossed) addIntervals(s *Spectrum, chance float64) verdict {
 	for k, last := 1, len(s.Low)-1; k <= last; k++ {
 		s.Low[k], s.High[last-k] = min(s.Low[k], s.Low[k-1]), max(s.High[last-k], s.High[last-k+1])
 	}
-	bias := func(j, k int) float64 {
-		return math.Sqrt(s.Eigenvalues[j])*v.truncation[k] + math.Sqrt(s.Eigenvalues[k])*v.truncation[j]
-	}
+	bias := s.bias(v.truncation)
 	for k := range s.Eigenvalues {
 		if !(s.Low[k] > 0 && s.angle(k, e.margin)+s.angle(k, bias) < resolvedAngle) {
 			break

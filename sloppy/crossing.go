@@ -8,7 +8,7 @@ import (
 	"github.com/brink/brink/internal/stats"
 )
 
-// The path loss has no half steps, so it knows a jump only by its size: one side
+// Few seeds of the path loss have half steps, so it knows a jump by its size: one side
 // of a difference changes outlierFactor times more than the other, and by more than these.
 const (
 	smallestCrossing = 0.25 // of the output's size
@@ -72,7 +72,7 @@ func (res *Result) addCrossings(seeds []seedHessian, axes []int) {
 				for _, c := range s.crossings {
 					if c.probe.axis == axis && c.probe.offset*side > 0 {
 						jump.To, jump.Size, jump.Runs = c.probe.values[a.Index], jump.Size+c.size, jump.Runs+1
-						diagonal[place] += s.over([]int{axis}, 0, TimeBlocks).At(0, 0) / float64(len(seeds))
+						diagonal[place] += s.diagonal(axis) / float64(len(seeds))
 					}
 				}
 			}

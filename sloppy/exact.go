@@ -18,9 +18,9 @@ import (
 // ExactLoss names the path loss over an infinite sample, as a [model.WithHessian] gives it.
 const ExactLoss = "exact"
 
-// SimulatedStep is the default step of [Simulated]. Common shocks leave no noise
+// simulatedStep is the default step of [Simulated]. Common shocks leave no noise
 // for a long step to overcome, and one of 0.1 takes a persistence of 0.91 past 1.
-const SimulatedStep = 1e-4
+const simulatedStep = 1e-4
 
 // ExactSettings adjust the exact Hessian.
 type ExactSettings struct {
@@ -163,13 +163,13 @@ func Simulated(ctx context.Context, r *runner.Runner, setup model.Setup, sp spac
 		return nil, err
 	}
 	setup.Outputs, sp.Axes = exact.Setup.Outputs, exact.Axes
-	settings.Step = cmp.Or(settings.Step, SimulatedStep)
+	settings.Step = cmp.Or(settings.Step, simulatedStep)
 	res, err := Path(ctx, r.For(r.Model().(model.WithHessian).Centred()), setup, sp, settings)
 	if err != nil {
 		return nil, err
 	}
 	res.LeftOut = append(exact.LeftOut, res.LeftOut...)
 	res.Notes = append(exact.Notes, "The outputs are deviations from the steady state.")
-	res.Resolved = min(res.Resolved, exact.Resolved)
+	res.Resolved, res.start = min(res.Resolved, exact.Resolved), Move{} // moves show the model itself
 	return res, nil
 }

@@ -2,6 +2,7 @@ package sloppy
 
 import (
 	"math"
+	"slices"
 
 	"github.com/brink/brink/behaviour"
 )
@@ -61,10 +62,19 @@ type metric struct {
 	influence [][]float64
 }
 
-// newMetric measures each output against its root mean square in the given runs.
-func newMetric(outputs []string, centres [][]behaviour.Profile) (m metric, leftOut []Omission) {
+// metric measures each output against its root mean square at the point. Those
+// that wander are left out, unless they are all there is.
+func (s *survey) metric() (m metric, leftOut []Omission) {
+	centres := make([][]behaviour.Profile, len(s.stars))
+	for i, st := range s.stars {
+		centres[i] = st.centre
+	}
 	m.influence = make([][]float64, len(centres))
-	for k, output := range outputs {
+	for k, output := range s.setup.Outputs {
+		if slices.Contains(s.wandering, output) && !s.allWander() {
+			leftOut = append(leftOut, Omission{Name: output, Reason: "it wanders like a random walk, so its statistics depend on the length of the run", Wanders: true})
+			continue
+		}
 		var size, spread float64
 		for _, c := range centres {
 			size, spread = math.Hypot(size, math.Hypot(c[k].Mean, c[k].SD)), math.Hypot(spread, c[k].SD)
@@ -83,16 +93,41 @@ func newMetric(outputs []string, centres [][]behaviour.Profile) (m metric, leftO
 				f.Scale = size / spread
 			}
 			m.features = append(m.features, f)
-			for s, c := range centres {
+			for seed, c := range centres {
 				part := 1.0
 				if f.kind.timing {
 					part = n * square(c[k].SD/spread)
 				}
-				m.influence[s] = append(m.influence[s], (part-n*square(math.Hypot(c[k].Mean, c[k].SD)/size))/2)
+				m.influence[seed] = append(m.influence[seed], (part-n*square(math.Hypot(c[k].Mean, c[k].SD)/size))/2)
 			}
 		}
 	}
 	return m, leftOut
+}
+
+// allWander reports whether some output wanders, and every other stays at 0.
+func (s *survey) allWander() bool {
+	for k, p := range s.stars[0].centre {
+		if !slices.Contains(s.wandering, s.setup.Outputs[k]) && (p.Mean != 0 || p.SD != 0) {
+			return false
+		}
+	}
+	return s.wandering != nil
+}
+
+// drifting lists the outputs in the metric whose change over a run is mostly one trend that seeds share.
+func (s *survey) drifting(m metric) (outputs []string) {
+	const mostly, least = 2.5, 0.05 // a straight line rises by √12 times its spread
+	for _, f := range m.features {
+		var trend, spread float64
+		for _, st := range s.stars {
+			trend, spread = trend+st.centre[f.output].Trend, spread+st.centre[f.output].SD
+		}
+		if f.Name == "trend" && math.Abs(trend) > max(mostly*spread, least*f.Scale*float64(len(s.stars))) {
+			outputs = append(outputs, f.Output)
+		}
+	}
+	return outputs
 }
 
 func (f Feature) presentIn(runs [][]behaviour.Profile) bool {

@@ -116,3 +116,17 @@ func (s seedHessian) over(axes []int, first, last int) *mat.SymDense {
 	h.ScaleSym(1/float64(max(samples, 1)), &h)
 	return &h
 }
+
+// diagonal is one entry of the seed's Hessian.
+func (s seedHessian) diagonal(axis int) float64 {
+	sum, samples := 0.0, 0
+	for b, block := range s.blocks {
+		sum, samples = sum+block.At(axis, axis), samples+s.samples[b]
+	}
+	return sum / float64(max(samples, 1))
+}
+
+// slope is the size of the paths' response along an axis, less their drifting apart.
+func (s seedHessian) slope(axis int) float64 {
+	return math.Sqrt(max(s.diagonal(axis)-s.noise[axis], 0))
+}

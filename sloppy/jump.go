@@ -5,8 +5,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-
-	"github.com/brink/brink/internal/stats"
 )
 
 // AbruptChange is the cause of a jump between runs that all ended well.
@@ -37,26 +35,6 @@ type Jump struct {
 	Runs  int `json:"runs"`
 	Tried int `json:"tried"`
 }
-
-// squaredMean estimates |E x|² from independent samples of a vector x, with the
-// jackknife's standard error. Products of different samples only are used, so
-// noise adds nothing. It needs three samples.
-func squaredMean(samples [][]float64) (value, se float64) {
-	n := float64(len(samples))
-	total := make([]float64, len(samples[0]))
-	for _, x := range samples {
-		floats.Add(total, x)
-	}
-	withOthers := make([]float64, len(samples))
-	for i, x := range samples {
-		withOthers[i] = (floats.Dot(x, total) - floats.Dot(x, x)) / (n - 1)
-	}
-	return floats.Sum(withOthers) / n, jackknifeFactor(len(samples)) * standardError(withOthers)
-}
-
-// jackknifeFactor turns the scatter of each sample's mean product with the others
-// into that of the jackknife's pseudo-values.
-func jackknifeFactor(n int) float64 { return 2 * float64(n-1) / float64(n-2) }
 
 // value is an axis's parameter at a probe, or at the centre for -1.
 func (s *survey) value(axis, probe int) float64 {
@@ -129,21 +107,16 @@ func (s *survey) failures(axis int) (jumps []Jump) {
 	return jumps
 }
 
-// bends reports whether whole steps and half steps disagree along an axis as they
+// breaks reports whether whole steps and half steps disagree along an axis as they
 // would across a jump, beyond noise.
-func (s *survey) bends(m metric, axis int) bool {
+func (s *survey) breaks(m metric, axis int) bool {
 	var slopes, excesses [][]float64
 	for _, st := range s.stars[:min(len(s.stars), halfStepSeeds)] {
 		if slope, excess, _ := s.slope(m, st, axis); excess != nil {
 			slopes, excesses = append(slopes, slope), append(excesses, excess)
 		}
 	}
-	if len(excesses) < minSeeds {
-		return false
-	}
-	slope, _ := squaredMean(slopes)
-	excess, se := squaredMean(excesses)
-	return excess > square(jumpShare)*slope && excess > stats.Student(float64(len(excesses)-1), miss)*se
+	return shown(excesses, miss) > jumpShare*shown(slopes, 1)
 }
 
 // largestShared finds the half step over which the seeds change most, and returns
@@ -225,7 +198,7 @@ func (s *survey) jumps(m metric, scatter float64) (jumps []Jump) {
 	for axis := range rises {
 		jumps = append(jumps, s.failures(axis)...)
 		abrupt, everySeed := s.outliers(rises[axis], scatter), false
-		if len(abrupt) == 0 && s.bends(m, axis) {
+		if len(abrupt) == 0 && s.breaks(m, axis) {
 			abrupt, everySeed = shared[axis], true
 		}
 		abrupt = slices.DeleteFunc(abrupt, func(r rise) bool { return r.size < max(smallestJump*min(largest, 1), roundingSlope) })

@@ -2,6 +2,7 @@ package sloppy
 
 import (
 	"context"
+	"slices"
 
 	"github.com/brink/brink/model"
 	"github.com/brink/brink/runner"
@@ -12,7 +13,7 @@ import (
 const moveSeeds = 4
 
 // MovesCost is the most runs that AddMoves makes.
-const MovesCost = 5 * moveSeeds
+const MovesCost = 4 * moveSeeds
 
 // Along names the direction of a move.
 type Along string
@@ -32,13 +33,24 @@ type Move struct {
 	Series   [][]float64    `json:"-"` // of the first run that ended well, else the first, by output
 }
 
-// AddMoves runs the model at the result's point and one unit either way along
-// its stiffest and its sloppiest direction.
+// add keeps a run, if the move has too few.
+func (m *Move) add(d model.Description, req model.Request, run model.Run) {
+	if len(m.Runs) == moveSeeds || len(m.Runs) == 1 && d.Deterministic {
+		return
+	}
+	endedWell := func(r model.Record) bool { return r.Outcome == model.OK }
+	if m.Series == nil || run.Outcome == model.OK && !slices.ContainsFunc(m.Runs, endedWell) {
+		m.Series = run.Series
+	}
+	m.Runs = append(m.Runs, d.Record(req, run))
+}
+
+// AddMoves runs the model one unit either way along the result's stiffest and
+// sloppiest direction, to show beside the runs at its point.
 func (res *Result) AddMoves(ctx context.Context, r *runner.Runner, sp space.Space) error {
 	d := r.Describe()
-	moves := []Move{{Along: Nowhere}, {Along: Stiffest, Distance: 1}, {Along: Stiffest, Distance: -1}}
-	last := len(res.Eigenvalues) - 1
-	if last > 0 {
+	moves, last := []Move{res.start, {Along: Stiffest, Distance: 1}, {Along: Stiffest, Distance: -1}}, len(res.Eigenvalues)-1
+	if moves[0].Along = Nowhere; last > 0 {
 		moves = append(moves, Move{Along: Sloppiest, Distance: 1}, Move{Along: Sloppiest, Distance: -1})
 	}
 	seeds := min(max(res.Setup.Seeds, 1), moveSeeds)
@@ -46,28 +58,23 @@ func (res *Result) AddMoves(ctx context.Context, r *runner.Runner, sp space.Spac
 		seeds = 1
 	}
 	var reqs []model.Request
-	for _, m := range moves {
-		direction := res.Direction(sp, 0)
-		if m.Along == Sloppiest {
-			direction = res.Direction(sp, last)
-		}
+	var owners []*Move
+	for i, m := range moves {
 		values := res.Setup.Values
-		if m.Along != Nowhere {
-			values = sp.Move(values, direction, m.Distance)
+		switch m.Along {
+		case Stiffest:
+			values = sp.Move(values, res.Direction(sp, 0), m.Distance)
+		case Sloppiest:
+			values = sp.Move(values, res.Direction(sp, last), m.Distance)
 		}
-		for s := range seeds {
+		for s := len(m.Runs); s < seeds; s++ {
 			req := d.Request(res.Setup, values, s)
 			req.KeepSeries = true
-			reqs = append(reqs, req)
+			reqs, owners = append(reqs, req), append(owners, &moves[i])
 		}
 	}
-	shown := make([]bool, len(moves))
 	err := r.Each(ctx, reqs, func(i int, run model.Run) error {
-		m := &moves[i/seeds]
-		m.Runs = append(m.Runs, d.Record(reqs[i], run))
-		if ok := run.Outcome == model.OK; m.Series == nil || ok && !shown[i/seeds] {
-			m.Series, shown[i/seeds] = run.Series, ok
-		}
+		owners[i].add(d, reqs[i], run)
 		return nil
 	})
 	if err != nil {

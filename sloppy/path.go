@@ -27,6 +27,10 @@ type PathChecks struct {
 	// Noise is the part of each eigenvalue that comes from runs drifting apart
 	// whatever the parameters did.
 	Noise []float64 `json:"noise"`
+	// Truncation is the error of each √λ that half steps show to come from the size
+	// of the step. Bent means that it keeps the leading direction from being resolved.
+	Truncation []float64 `json:"truncation,omitempty"`
+	Bent       bool      `json:"bent,omitzero"`
 	// Jumps are the abrupt changes that differences span. LedByJumps means that
 	// the largest eigenvalue measures them, and not a slope.
 	Jumps      []Jump `json:"jumps"`
@@ -39,47 +43,65 @@ type PathChecks struct {
 }
 
 // Path is the Hessian of Naumann-Woleske et al. (2021) at setup.Values. It takes
-// two runs for each parameter and seed, and one more for each seed.
+// two runs for each parameter and seed, and one more for each seed. The first few
+// seeds are run at half steps too, which show the error of the step.
 func Path(ctx context.Context, r *runner.Runner, setup model.Setup, sp space.Space, settings PathSettings) (*Result, error) {
-	setup.Seeds = PathSeeds(r.Describe(), setup)
-	if err := cmp.Or(r.Describe().Check(setup), checkHeld(setup, len(sp.Axes))); err != nil {
+	d := r.Describe()
+	setup.Seeds = PathSeeds(d, setup)
+	if err := cmp.Or(d.Check(setup), checkHeld(setup, len(sp.Axes)), checkInside(sp, setup.Values)); err != nil {
 		return nil, err
 	}
-	r.Expect(PathCost(r.Describe(), setup, sp))
+	r.Expect(PathCost(d, setup, sp) + 2*len(sp.Axes)*min(setup.Seeds, halfStepSeeds))
 	ref, err := NewReference(ctx, r, setup, settings)
 	if err != nil {
 		return nil, err
 	}
-	return ref.Hessian(ctx, sp)
+	t, err := ref.chooseStep(ctx, sp, settings.Step == 0)
+	if err != nil {
+		return nil, err
+	}
+	rest, err := ref.differentiate(ctx, ref.seeds[len(t.whole):], len(sp.Axes), stencil(sp, setup.Values, t.step))
+	if err != nil {
+		return nil, err
+	}
+	return ref.result(sp, t.step, append(t.whole, rest...), t.bends)
 }
 
 // PathSeeds is the number of seeds that Path uses.
 func PathSeeds(d model.Description, setup model.Setup) int {
-	return cmp.Or(setup.Seeds, defaultSeeds(d, PaperSeeds))
+	if d.Deterministic {
+		return cmp.Or(setup.Seeds, 1)
+	}
+	return cmp.Or(setup.Seeds, PaperSeeds)
 }
 
-// PathCost is the most runs that Path makes.
+// PathCost is the most runs that a [Reference] and its Hessian make.
 func PathCost(d model.Description, setup model.Setup, sp space.Space) int {
 	return (2*len(sp.Axes) + 1) * PathSeeds(d, setup)
 }
 
 // Hessian differentiates the loss along the axes of sp, with the same seed on
-// both sides of each difference.
+// both sides of each difference. Unlike [Path], it does not check its step.
 func (ref *Reference) Hessian(ctx context.Context, sp space.Space) (*Result, error) {
 	if err := cmp.Or(checkHeld(ref.setup, len(sp.Axes)), checkInside(sp, ref.setup.Values)); err != nil {
 		return nil, err
 	}
-	probes := stencil(sp, ref.setup.Values, ref.settings.Step)
-	all, err := ref.differentiate(ctx, len(sp.Axes), probes)
+	all, err := ref.differentiate(ctx, ref.seeds, len(sp.Axes), stencil(sp, ref.setup.Values, ref.settings.Step))
 	if err != nil {
 		return nil, err
 	}
+	return ref.result(sp, ref.settings.Step, all, nil)
+}
+
+// result puts the seeds together. Bends are the errors that the step leaves in the slopes, by axis, if they are known.
+func (ref *Reference) result(sp space.Space, step float64, all []seedHessian, bends []float64) (_ *Result, err error) {
 	res := &Result{
 		Loss:    PathLoss,
 		LeftOut: slices.Clone(ref.leftOut),
-		Runs:    ref.setup.Seeds + len(probes)*len(ref.seeds),
-		Path:    &PathChecks{Step: ref.settings.Step, LogShift: ref.settings.LogShift, Scales: ref.scales},
+		Runs:    ref.runs,
+		Path:    &PathChecks{Step: step, LogShift: ref.settings.LogShift, Scales: ref.scales},
 		Setup:   ref.setup,
+		start:   ref.start,
 	}
 	missing := make([][]bool, len(all))
 	for i, s := range all {
@@ -109,6 +131,9 @@ func (ref *Reference) Hessian(ctx context.Context, sp space.Space) (*Result, err
 			res.Resolved = k
 		}
 	}
+	if bends != nil {
+		res.addTruncation(bends, axes)
+	}
 	res.addConvergence(seeds, axes)
 	return res, nil
 }
@@ -120,9 +145,9 @@ func (res *Result) Tied(k int) bool {
 }
 
 // differentiate streams the runs seed by seed, so that it holds one Jacobian at a time.
-func (ref *Reference) differentiate(ctx context.Context, axes int, probes []probe) ([]seedHessian, error) {
+func (ref *Reference) differentiate(ctx context.Context, bases []baseline, axes int, probes []probe) ([]seedHessian, error) {
 	var reqs []model.Request
-	for _, b := range ref.seeds {
+	for _, b := range bases {
 		for _, p := range probes {
 			reqs = append(reqs, ref.request(p.values, b.replicate))
 		}
@@ -134,7 +159,7 @@ func (ref *Reference) differentiate(ctx context.Context, axes int, probes []prob
 	err := ref.each(ctx, reqs, func(i int, _ model.Run, paths [][]float64) {
 		at := i % len(probes)
 		if at == 0 {
-			j.start(ref.seeds[i/len(probes)])
+			j.start(bases[i/len(probes)])
 		}
 		if asked++; paths != nil {
 			sides = append(sides, side{probes[at], paths})

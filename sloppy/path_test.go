@@ -64,8 +64,8 @@ func TestPathConvergesToTheExactHessianAtSecondOrder(t *testing.T) {
 	near(t, "λ₁", fine.Eigenvalues[0], 5, 1e-3)
 	near(t, "ratio of errors", (coarse.Eigenvalues[0]-5)/(fine.Eigenvalues[0]-5), 4, 0.01)
 	near(t, "cosine", floats.Dot(fine.Eigenvectors[0], []float64{1, 2})/math.Sqrt(5), 1, 1e-8)
-	if fine.Eigenvalues[1] != 0 || fine.Resolved != 1 || fine.Runs != 5 {
-		t.Errorf("λ₂ = %v, resolved %d, runs %d; want 0, 1, 5", fine.Eigenvalues[1], fine.Resolved, fine.Runs)
+	if fine.Eigenvalues[1] != 0 || fine.Resolved != 1 || fine.Runs != 9 {
+		t.Errorf("λ₂ = %v, resolved %d, runs %d; want 0, 1, 9", fine.Eigenvalues[1], fine.Resolved, fine.Runs)
 	}
 }
 

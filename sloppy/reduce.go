@@ -39,8 +39,7 @@ type ReduceSettings struct {
 	Budget    int // the most runs of the whole result, those already made included; zero for no bound
 }
 
-// Check returns an error unless the settings can be used.
-func (s ReduceSettings) Check() error {
+func (s ReduceSettings) check() error {
 	if !(s.Tolerance >= 0 && s.Tolerance < 1) {
 		return fmt.Errorf("the tolerance is %v; it must be above 0 and below 1", s.Tolerance)
 	}
@@ -89,13 +88,17 @@ type reducer struct {
 // Reduce looks for parameters that can be fixed or merged, in a result of
 // [Behaviour], and tests them by runs.
 func (res *Result) Reduce(ctx context.Context, r *runner.Runner, sp space.Space, settings ReduceSettings) error {
-	if err := settings.Check(); err != nil {
+	if err := settings.check(); err != nil {
 		return err
 	}
 	if res.Behaviour == nil {
 		return errors.New("a reduction needs the behaviour loss")
 	}
 	res.Reduction = &Reduction{Within: cmp.Or(settings.Within, math.Ln2), Tolerance: cmp.Or(settings.Tolerance, DefaultTolerance)}
+	if res.Behaviour.Stopped == StopWanders {
+		res.Reduction.Doubt = "no output has a steady state"
+		return nil
+	}
 	if res.Low == nil || res.Low[0] == 0 {
 		res.Reduction.Doubt = "no direction has an effect that stands clear of 0, so there is nothing to compare with"
 		return nil

@@ -24,7 +24,9 @@ const (
 
 // PathSettings adjust the path loss. The zero value is the paper's choice for one output.
 type PathSettings struct {
-	Step float64 `json:"step"` // of the finite differences, in coordinates
+	// Step is that of the finite differences, in coordinates. Zero means DefaultStep,
+	// which [Path] shortens if the response is smooth and bends within it.
+	Step float64 `json:"step"`
 	// LogShift, if not zero, replaces each output y by ln(y + LogShift).
 	LogShift float64 `json:"log_shift,omitzero"`
 	// Observe, if not nil, sees every run in the order asked for.
@@ -49,6 +51,8 @@ type Reference struct {
 	outputs []int      // likewise, as places in setup.Outputs
 	scales  []Scale
 	leftOut []Omission
+	start   Move
+	runs    int // so far
 }
 
 // baseline is one seed's run at the reference point.
@@ -73,7 +77,7 @@ func NewReference(ctx context.Context, r *runner.Runner, setup model.Setup, sett
 	}
 	var failed model.Run
 	err := ref.each(ctx, reqs, func(s int, run model.Run, paths [][]float64) {
-		if paths == nil {
+		if ref.start.add(d, reqs[s], run); paths == nil {
 			failed = run
 			return
 		}
@@ -92,13 +96,6 @@ func NewReference(ctx context.Context, r *runner.Runner, setup model.Setup, sett
 		return nil, errNoScale
 	}
 	return ref, nil
-}
-
-func defaultSeeds(d model.Description, usual int) int {
-	if d.Deterministic {
-		return 1
-	}
-	return usual
 }
 
 func noBaseline(run model.Run) error {
@@ -137,6 +134,7 @@ func (ref *Reference) request(values []float64, replicate int) model.Request {
 // each makes the runs and hands over their paths in order: nil for a run that
 // has none to compare.
 func (ref *Reference) each(ctx context.Context, reqs []model.Request, take func(i int, run model.Run, paths [][]float64)) error {
+	ref.runs += len(reqs)
 	return ref.runner.Each(ctx, reqs, func(i int, run model.Run) error {
 		if ref.settings.Observe != nil {
 			ref.settings.Observe(reqs[i], run)

@@ -40,6 +40,7 @@ type Result struct {
 	Moves     []Move           `json:"moves,omitempty"`
 
 	Setup model.Setup `json:"-"` // with defaults filled in
+	start Move        // the first runs at the point, which AddMoves shows
 }
 
 // Omission is a parameter or an output that the Hessian does not cover.

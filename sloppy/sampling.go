@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
@@ -15,6 +16,39 @@ const miss = 0.05
 
 func standardError(samples []float64) float64 {
 	return stat.StdDev(samples, nil) / math.Sqrt(float64(len(samples)))
+}
+
+// squaredMean estimates |E x|² from independent samples of a vector x, with the
+// jackknife's standard error. Products of different samples only are used, so
+// noise adds nothing. It needs three samples.
+func squaredMean(samples [][]float64) (value, se float64) {
+	n := float64(len(samples))
+	total := make([]float64, len(samples[0]))
+	for _, x := range samples {
+		floats.Add(total, x)
+	}
+	withOthers := make([]float64, len(samples))
+	for i, x := range samples {
+		withOthers[i] = (floats.Dot(x, total) - floats.Dot(x, x)) / (n - 1)
+	}
+	return floats.Sum(withOthers) / n, jackknifeFactor(len(samples)) * standardError(withOthers)
+}
+
+// jackknifeFactor turns the scatter of each sample's mean product with the others
+// into that of the jackknife's pseudo-values.
+func jackknifeFactor(n int) float64 { return 2 * float64(n-1) / float64(n-2) }
+
+// shown is the length of the samples' mean, or 0 if noise alone gives that with
+// more than about half the given chance.
+func shown(samples [][]float64, chance float64) float64 {
+	if len(samples) < minSeeds {
+		return 0
+	}
+	squared, se := squaredMean(samples)
+	if !(squared > stats.Student(float64(len(samples)-1), chance)*se) {
+		return 0
+	}
+	return math.Sqrt(squared)
 }
 
 // sampling is the error of a Hessian that is the mean of independent samples,

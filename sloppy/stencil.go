@@ -2,6 +2,7 @@ package sloppy
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/brink/brink/space"
@@ -41,4 +42,17 @@ func stencil(sp space.Space, values []float64, h float64) []probe {
 		}
 	}
 	return probes
+}
+
+// halved is the probe at 1/2ⁿ of p's offset from centre. A whole number may have none there.
+func (p probe) halved(sp space.Space, centre []float64, n int) (_ probe, ok bool) {
+	if n == 0 {
+		return p, true
+	}
+	a := sp.Axes[p.axis]
+	from, far := centre[a.Index], p.values[a.Index]
+	v := a.Value(a.Coordinate(from) + math.Ldexp(p.offset, -n))
+	p.values, p.offset = slices.Clone(p.values), a.Coordinate(v)-a.Coordinate(from)
+	p.values[a.Index] = v
+	return p, v != from && v != far
 }

@@ -3,163 +3,179 @@ package sloppy
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 
 	"github.com/brink/brink/behaviour"
+	"github.com/brink/brink/internal/wander"
 	"github.com/brink/brink/model"
 	"github.com/brink/brink/runner"
 	"github.com/brink/brink/space"
 )
 
-// nudge is the relative change of the parameters that stands in for a new seed
-// in a deterministic model. It reshuffles chaos and leaves smooth responses be.
-const nudge = 1e-9
-
-// stoppedEarly is the cause for a run that ended well but within its burn-in.
-const stoppedEarly = "stopped within the burn-in"
-
-// reading is what is kept of a run.
-type reading struct {
-	profiles []behaviour.Profile // nil if the run gave no statistics
-	ending   model.Run           // without its series
-}
-
-// cause is why the run gave no statistics.
-func (r reading) cause() string {
-	if r.ending.Outcome == model.OK {
-		return stoppedEarly
-	}
-	return string(r.ending.Outcome)
-}
-
-// observer describes the behaviour of runs near one point.
-type observer struct {
-	runner *runner.Runner
-	setup  model.Setup
-	space  space.Space
-	runs   int
-}
-
-func (o *observer) request(values []float64, replicate int) model.Request {
-	d := o.runner.Describe()
-	if d.Deterministic && replicate > 0 {
-		values = slices.Clone(values)
-		for _, a := range o.space.Axes {
-			if v := values[a.Index]; !a.Discrete && v != a.Max && v != a.Min {
-				values[a.Index] = max(a.Min, min(a.Max, v*(1-nudge*float64(replicate))))
-			}
-		}
-	}
-	req := d.Request(o.setup, values, replicate)
-	req.KeepSeries = true
-	return req
-}
-
-func (o *observer) read(ctx context.Context, reqs []model.Request) ([]reading, error) {
-	o.runs += len(reqs)
-	return runner.Map(ctx, o.runner, reqs, func(i int, run model.Run) reading {
-		return reading{o.profiles(reqs[i], run), model.Run{Outcome: run.Outcome, Detail: run.Detail, Steps: run.Steps}}
-	})
-}
-
-// profiles describes a run. Where a cycle is cut off at the two ends depends on
-// its phase, which would pass for an effect of the parameters. So one period is
-// left out, shared between the ends in a way that differs from seed to seed.
-func (o *observer) profiles(req model.Request, run model.Run) []behaviour.Profile {
-	const fewestCycles = 5
-	profiles := behaviour.OfRun(req, run, len(o.setup.Outputs))
-	for k, p := range profiles {
-		if period := int(math.Round(p.Period)); period > 0 && fewestCycles*period <= p.Steps {
-			start := req.BurnIn + int(float64(period)*float64(req.Seed)/(model.MaxSeed+1))
-			profiles[k] = behaviour.Of(run.Series[k][start : start+p.Steps-period])
-		}
-	}
-	return profiles
+// centre is one seed's run at the point.
+type centre struct {
+	reading
+	trace wander.Run
 }
 
 // star is one seed's runs: at the centre, then at each probe that it was given.
 type star struct {
-	centre []behaviour.Profile
-	arms   []reading
-	beyond []bool // by probe: an abrupt change lies on its side of the centre
+	replicate int
+	centre    []behaviour.Profile
+	arms      []reading
+	beyond    []bool // by probe: an abrupt change lies on its side of the centre
+}
+
+// arm names a run beside the point.
+type arm struct {
+	replicate, axis int
+	value           float64
 }
 
 // survey holds the runs behind a behaviour Hessian.
 type survey struct {
 	observer
+	longest  []probe   // at the step asked for
+	halvings []int     // of that step, by axis
+	residues []float64 // the errors that the last halvings should have left, which noise may hide
+
 	probes []probe // whole steps, then half steps
 	whole  int     // how many are whole steps
 	byAxis [][]int // places in probes, by rising offset
 
-	asked int     // seeds so far
-	stars []star  // of those whose run at the centre gave statistics
-	lost  reading // an example of the others
+	centres []centre // by replicate
+	start   Move     // the first few of them, in full
+	made    map[arm]reading
+	asked   int    // seeds so far
+	stars   []star // of those whose run at the centre gave statistics
+
+	wandering []string // outputs without a steady state
+	passed    []Jump   // that shorter steps no longer reach
 }
 
 func newSurvey(r *runner.Runner, setup model.Setup, sp space.Space, step float64) *survey {
-	s := &survey{observer: observer{runner: r, setup: setup, space: sp}, probes: stencil(sp, setup.Values, step), byAxis: make([][]int, len(sp.Axes))}
-	s.whole = len(s.probes)
-	for _, p := range s.probes[:s.whole] {
-		a := sp.Axes[p.axis]
-		centre, half := setup.Values[a.Index], probe{axis: p.axis, values: slices.Clone(p.values)}
-		v := a.Value(a.Coordinate(centre) + p.offset/2)
-		if v != centre && v != p.values[a.Index] { // a whole number may have none between
-			half.values[a.Index], half.offset = v, a.Coordinate(v)-a.Coordinate(centre)
-			s.probes = append(s.probes, half)
+	s := &survey{
+		observer: observer{runner: r, setup: setup, space: sp},
+		longest:  stencil(sp, setup.Values, step), halvings: make([]int, len(sp.Axes)), residues: make([]float64, len(sp.Axes)),
+		made: map[arm]reading{},
+	}
+	s.layOut()
+	return s
+}
+
+// layOut places the probes at each axis's present step.
+func (s *survey) layOut() {
+	var whole, half []probe
+	for _, p := range s.longest {
+		n := s.halvings[p.axis]
+		shortened, _ := p.halved(s.space, s.setup.Values, n)
+		whole = append(whole, shortened)
+		if p, ok := p.halved(s.space, s.setup.Values, n+1); ok {
+			half = append(half, p)
 		}
 	}
+	s.probes, s.whole, s.byAxis = append(whole, half...), len(whole), make([][]int, len(s.space.Axes))
 	for i, p := range s.probes {
 		s.byAxis[p.axis] = append(s.byAxis[p.axis], i)
 	}
 	for _, places := range s.byAxis {
 		slices.SortFunc(places, func(a, b int) int { return cmp.Compare(s.probes[a].offset, s.probes[b].offset) })
 	}
-	return s
 }
 
-// cost is the most runs that the given number of seeds take.
+// cost is the most runs that the given number of seeds take at one set of steps.
 func (s *survey) cost(seeds int) int {
 	return seeds*(1+s.whole) + min(seeds, halfStepSeeds)*(len(s.probes)-s.whole)
+}
+
+// runCentres brings the number of runs at the point up to the one given.
+func (s *survey) runCentres(ctx context.Context, seeds int) error {
+	var reqs []model.Request
+	for replicate := len(s.centres); replicate < seeds; replicate++ {
+		reqs = append(reqs, s.request(s.setup.Values, replicate))
+	}
+	s.runs += len(reqs)
+	first := make([]model.Run, min(max(moveSeeds-len(s.centres), 0), len(reqs)))
+	made, err := runner.Map(ctx, s.runner, reqs, func(i int, run model.Run) centre {
+		if i < len(first) {
+			first[i] = run
+		}
+		c := centre{reading: s.reading(reqs[i], run)}
+		if c.profiles != nil {
+			c.trace = wander.Of(run.Series, s.setup.BurnIn)
+		}
+		return c
+	})
+	for i, run := range first {
+		s.start.add(s.runner.Describe(), reqs[i], run)
+	}
+	s.centres = append(s.centres, made...)
+	return err
 }
 
 // extend brings the number of seeds up to the one given. Centres go first, so
 // that no runs are spent around one that failed.
 func (s *survey) extend(ctx context.Context, seeds int) error {
 	s.runner.Expect(s.cost(seeds) - s.cost(s.asked))
-	var reqs []model.Request
-	for replicate := s.asked; replicate < seeds; replicate++ {
-		reqs = append(reqs, s.request(s.setup.Values, replicate))
-	}
-	centres, err := s.read(ctx, reqs)
-	if err != nil {
+	if err := s.runCentres(ctx, seeds); err != nil {
 		return err
 	}
-	known := len(s.stars)
-	reqs = nil
-	for i, centre := range centres {
-		if centre.profiles == nil {
-			s.lost = centre
-			continue
-		}
-		probes := s.probes
+	for ; s.asked < seeds; s.asked++ {
+		arms := len(s.probes)
 		if len(s.stars) >= halfStepSeeds {
-			probes = probes[:s.whole]
+			arms = s.whole
 		}
-		s.stars = append(s.stars, star{centre.profiles, make([]reading, len(probes)), make([]bool, len(s.probes))})
-		for _, p := range probes {
-			reqs = append(reqs, s.request(p.values, s.asked+i))
+		if c := s.centres[s.asked].profiles; c != nil {
+			s.stars = append(s.stars, star{s.asked, c, make([]reading, arms), make([]bool, len(s.probes))})
 		}
 	}
-	s.asked = seeds
-	arms, err := s.read(ctx, reqs)
-	if err != nil {
+	if len(s.stars) == 0 {
+		return noBaseline(s.centres[seeds-1].ending)
+	}
+	return s.fill(ctx)
+}
+
+// fill gives each star its runs at the present probes, and makes those that are new.
+func (s *survey) fill(ctx context.Context) error {
+	name := func(st star, i int) arm { return arm{st.replicate, s.probes[i].axis, s.value(s.probes[i].axis, i)} }
+	var names []arm
+	var reqs []model.Request
+	for _, st := range s.stars {
+		for i := range st.arms {
+			if _, known := s.made[name(st, i)]; !known {
+				names, reqs = append(names, name(st, i)), append(reqs, s.request(s.probes[i].values, st.replicate))
+			}
+		}
+	}
+	readings, err := s.read(ctx, reqs)
+	for i, r := range readings {
+		s.made[names[i]] = r
+	}
+	for _, st := range s.stars {
+		for i := range st.arms {
+			st.arms[i] = s.made[name(st, i)]
+		}
+	}
+	return err
+}
+
+// findWandering lists the outputs that have no steady state. A doubt takes more
+// runs at the point, if there are enough to spare.
+func (s *survey) findWandering(ctx context.Context, spare int) error {
+	var runs []wander.Run
+	for _, c := range s.centres {
+		runs = append(runs, c.trace)
+	}
+	var doubt bool
+	s.wandering, doubt = wander.Among(s.setup.Outputs, runs)
+	more := min(wander.Runs-len(s.centres), spare)
+	if !doubt || more <= 0 {
+		return nil
+	}
+	if err := s.runCentres(ctx, len(s.centres)+more); err != nil {
 		return err
 	}
-	for _, st := range s.stars[known:] {
-		arms = arms[copy(st.arms, arms):]
-	}
-	return nil
+	return s.findWandering(ctx, 0)
 }
 
 // point is a run on one axis of a star.

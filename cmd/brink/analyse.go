@@ -39,7 +39,9 @@ func analyseCommand() *cobra.Command {
 				if err != nil {
 					return findings{}, err
 				}
-				addCommands(cmd, res.Explore, s.Description)
+				if res.Explore != nil {
+					addCommands(cmd, res.Explore, s.Description)
+				}
 				page := report.Analysis(s.Description, res)
 				if settings.Budget == 0 {
 					page.Chosen = []string{"--budget", fmt.Sprint(res.Budget)}

@@ -66,6 +66,14 @@ func List(items []string) string {
 	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
 }
 
+// Some lists items, or the first few of many.
+func Some(items []string, most int) string {
+	if len(items) > most {
+		items = append(items[:most-1:most-1], fmt.Sprint(len(items)-most+1, " more"))
+	}
+	return List(items)
+}
+
 // Shell gives a command line that a POSIX shell splits back into args.
 func Shell(args ...string) string {
 	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_@%+=:,./-"
