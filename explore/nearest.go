@@ -136,7 +136,7 @@ func (s *search) reset(run int) []float64 {
 // edge's point that is nearest the origin. Each coordinate goes its own share of
 // the way, since the edge's normal is known only roughly.
 func (s *search) slide(name string, run int) []float64 {
-	x, normal := slices.Clone(s.Coordinates[run]), s.normal(name, run)
+	x, normal := slices.Clone(s.Coordinates[run]), slices.Clone(s.normal(name, run))
 	// Its smaller components are often just noise, and without them the answer reads better too.
 	slight := 0.6 * s.rng.Float64() * floats.Norm(normal, math.Inf(1))
 	for j, component := range normal {
@@ -158,6 +158,10 @@ func (s *search) slide(name string, run int) []float64 {
 
 // normal is the direction in which a regime grows more likely, among the runs near one of its own.
 func (s *search) normal(name string, run int) []float64 {
+	// With hundreds of parameters a fit is slow, and a few more runs hardly change it.
+	if last, ok := s.normals[name]; ok && len(s.Runs)-last.runs < len(s.Axes)/25 {
+		return last.slopes
+	}
 	distances := make([]float64, len(s.Coordinates))
 	for i, x := range s.Coordinates {
 		distances[i] = stats.SquaredDistance(x, s.Coordinates[run])
@@ -167,7 +171,14 @@ func (s *search) normal(name string, run int) []float64 {
 	for _, i := range smallest(distances, 10*len(s.Axes)+20) {
 		rows, inside = append(rows, s.Coordinates[i]), append(inside, indicator(s.Set.Name(&s.Runs[i]) == name))
 	}
-	return ridge.New(rows, float64(len(s.Axes))).Fit(inside).Slopes
+	s.normals[name] = fitted{ridge.New(rows, float64(len(s.Axes))).Fit(inside).Slopes, len(s.Runs)}
+	return s.normals[name].slopes
+}
+
+// fitted is a regression, and how many runs there were when it was made.
+type fitted struct {
+	slopes []float64
+	runs   int
 }
 
 // smallest gives the places of the n least values, in order, with ties by place.

@@ -30,6 +30,7 @@ type search struct {
 
 	gallery  gallery
 	failures int
+	normals  map[string]fitted // by regime
 	tally    tally
 }
 
@@ -41,7 +42,7 @@ func newSearch(r *runner.Runner, setup model.Setup, settings Settings) (*search,
 	sp, err := newSpace(r.Describe(), setup.Values, settings.Space)
 	return &search{
 		Result: Result{Settings: settings, Axes: sp.Axes, Setup: setup},
-		runner: r, model: r.Describe(), space: sp,
+		runner: r, model: r.Describe(), space: sp, normals: map[string]fitted{},
 		rng: rand.New(rand.NewPCG(setup.Seed, 0x6578706c6f7265)),
 	}, err
 }

@@ -197,7 +197,10 @@ func (m *mapper) run(ctx context.Context, points []int, seeds int) error {
 		return err
 	}
 	m.Runs, m.Sketches = append(m.Runs, observations...), append(m.Sketches, sketches...)
-	m.regroup()
+	// Among many points, a few more seldom show anything new.
+	if many := 500; m.grouped < many || len(m.inland) > m.grouped*5/4 {
+		m.regroup()
+	}
 	m.relabel()
 	return nil
 }

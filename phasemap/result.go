@@ -88,6 +88,7 @@ func (res *Result) YourRegimes() (names []string) {
 
 // finish names every run and cell.
 func (m *mapper) finish() {
+	m.regroup()
 	names := m.relabel()
 	for p, labels := range m.labels {
 		m.Points[p].Mixed = slices.Min(labels) != slices.Max(labels)

@@ -7,74 +7,96 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brink/brink/behaviour"
 	"github.com/brink/brink/internal/words"
 	"github.com/brink/brink/model"
 )
 
-// maxDescribed is how many outputs one description mentions.
-const maxDescribed = 3
+// usuallyDescribed is how many outputs a description mentions, unless it takes more to
+// tell the regime from another.
+const usuallyDescribed = 3
 
-// portrait puts regimes into words.
+// Regime is a kind of behaviour and the runs that showed it.
+type Regime struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	Runs        int    `json:"runs"`
+	// First and Example are places among the observations, from 0: the run that
+	// first showed the regime, and its most typical one.
+	First   int `json:"first"`
+	Example int `json:"example"`
+}
+
+// portrait is a regime while it is put into words.
 type portrait struct {
-	*Set
-	runs    []Observation
-	scales  []scale
-	overall []behaviour.Profile // typical of all runs, by output
+	Regime
+	places    []int
+	outputs   []likeness // nil if its runs have no statistics
+	mentioned []int
 }
 
-func newPortrait(s *Set, runs []Observation) portrait {
-	p := portrait{Set: s, runs: runs}
-	var measured []*Observation
-	for i := range runs {
-		if runs[i].Profiles != nil {
-			measured = append(measured, &runs[i])
+// Label fills in the regime of each observation, and lists the regimes, the commonest
+// first. Examples are taken from the places that preferred accepts, where there are
+// any. It may be nil.
+func (s *Set) Label(observations []Observation, preferred func(place int) bool) []Regime {
+	portraits, byName := []*portrait{}, map[string]*portrait{}
+	var everywhere []int
+	for i := range observations {
+		o := &observations[i]
+		if o.Regime = s.Name(o); byName[o.Regime] == nil {
+			byName[o.Regime] = &portrait{Regime: Regime{Name: o.Regime, First: i}}
+			portraits = append(portraits, byName[o.Regime])
 		}
+		p := byName[o.Regime]
+		p.Runs, p.places, everywhere = p.Runs+1, append(p.places, i), append(everywhere, i)
 	}
-	for k := 0; k < len(s.outputs) && len(measured) > 0; k++ {
-		p.scales = append(p.scales, scaleOf(measured, k))
-		p.overall = append(p.overall, p.scales[k].typical(measured))
+	slices.SortStableFunc(portraits, func(a, b *portrait) int { return cmp.Compare(b.Runs, a.Runs) })
+
+	all := measured(observations, everywhere)
+	scales := scalesOf(all)
+	var described []*portrait
+	for _, p := range portraits {
+		if members := measured(observations, p.places); members != nil {
+			p.outputs, p.mentioned, described = likenessesOf(members, scales), []int{0}, append(described, p)
+		} else {
+			p.Description = describeEnding(p.Name, observations[p.First].Detail, p.Runs)
+		}
+		p.Example = p.mostTypical(observations, preferred)
 	}
-	return p
+	s.describe(described, likenessesOf(all, scales))
+	regimes := make([]Regime, len(portraits))
+	for i, p := range portraits {
+		regimes[i] = p.Regime
+	}
+	return regimes
 }
 
-// of describes the regime of the runs at the given places, and picks the most typical.
-func (p portrait) of(name string, places []int, preferred func(int) bool) (description string, example int) {
-	var measured []*Observation
+// measured picks the runs at the given places that have statistics.
+func measured(observations []Observation, places []int) (runs []*Observation) {
 	for _, i := range places {
-		if p.runs[i].Profiles != nil {
-			measured = append(measured, &p.runs[i])
+		if observations[i].Profiles != nil {
+			runs = append(runs, &observations[i])
 		}
 	}
-	if len(measured) == 0 {
-		return describeEnding(name, p.runs[places[0]].Detail, len(places)), places[0]
+	return runs
+}
+
+func (p *portrait) mostTypical(observations []Observation, preferred func(int) bool) int {
+	if preferred == nil || !slices.ContainsFunc(p.places, preferred) {
+		preferred = func(int) bool { return true }
 	}
-	typical := make([]behaviour.Profile, len(p.scales))
-	for k, s := range p.scales {
-		typical[k] = s.typical(measured)
-	}
-	var phrases []string
-	for _, k := range p.telling(typical) {
-		phrases = append(phrases, p.scales[k].phrase(p.outputs[k], measured, typical[k], p.stepLength))
-	}
-	if preferred != nil && slices.ContainsFunc(places, preferred) {
-		places = slices.DeleteFunc(slices.Clone(places), func(i int) bool { return !preferred(i) })
-	}
-	nearest, example := math.Inf(1), places[0]
-	for _, i := range places {
-		o := &p.runs[i]
-		if o.Profiles == nil {
-			continue
-		}
-		distance := 0.0
-		for k, s := range p.scales {
-			distance += s.distance(o.Profiles[k], typical[k])
-		}
-		if distance < nearest {
-			nearest, example = distance, i
+	nearest, example := math.Inf(1), p.First
+	for _, i := range p.places {
+		if profiles := observations[i].Profiles; len(profiles) == len(p.outputs) && preferred(i) {
+			distance := 0.0
+			for k, l := range p.outputs {
+				distance += l.distance(profiles[k], l.Profile)
+			}
+			if distance < nearest {
+				nearest, example = distance, i
+			}
 		}
 	}
-	return strings.Join(phrases, "; "), example
+	return example
 }
 
 func describeEnding(name, detail string, runs int) string {
@@ -89,69 +111,92 @@ func describeEnding(name, detail string, runs int) string {
 	return "for example, " + detail
 }
 
-// telling picks the first output and those in which a regime stands out most.
-func (p portrait) telling(typical []behaviour.Profile) []int {
-	const noticeable = 0.1
-	oddness := func(k int) float64 { return p.scales[k].distance(typical[k], p.overall[k]) }
-	var others []int
-	for k := 1; k < len(typical); k++ {
-		if len(typical) <= maxDescribed || oddness(k) > noticeable {
-			others = append(others, k)
+// describe words the portraits so that no two read the same. Each mentions the first
+// output, those that tell it from the others, and then those in which it stands out.
+func (s *Set) describe(portraits []*portrait, overall []likeness) {
+	for i, p := range portraits {
+		for _, q := range portraits[:i] {
+			p.contrast(q)
 		}
 	}
-	slices.SortStableFunc(others, func(a, b int) int { return cmp.Compare(oddness(b), oddness(a)) })
-	chosen := append([]int{0}, others[:min(len(others), maxDescribed-1)]...)
-	slices.Sort(chosen)
-	return chosen
+	for _, p := range portraits {
+		p.mentionOddest(overall)
+		var phrases []string
+		for _, k := range p.mentioned {
+			phrases = append(phrases, s.outputs[k]+" "+p.outputs[k].phrase(s.stepLength))
+		}
+		p.Description = strings.Join(phrases, "; ")
+	}
+	// Rules can part runs more finely than words do.
+	for i, p := range slices.Backward(portraits) {
+		for _, q := range portraits[:i] {
+			if strings.HasPrefix(p.Description, q.Description) && slices.Equal(p.mentioned, q.mentioned) {
+				p.Description += " (" + s.fineDifference(p, q) + ")"
+			}
+		}
+	}
 }
 
-// distance is how unlike two profiles are, where 1 is the whole range of levels.
-func (s scale) distance(a, b behaviour.Profile) float64 {
-	if s.width == 0 {
-		return 0
+// contrast has both portraits mention an output in which they differ, if there is one.
+func (p *portrait) contrast(q *portrait) {
+	best, highest := 0, -1.0
+	for k, l := range p.outputs {
+		if !l.differs(q.outputs[k]) {
+			continue
+		}
+		// An output that is mentioned already keeps the descriptions short.
+		merit := 0.05 + l.distance(l.Profile, q.outputs[k].Profile)
+		for _, mentioned := range [][]int{p.mentioned, q.mentioned} {
+			if slices.Contains(mentioned, k) {
+				merit *= 1.3
+			}
+		}
+		if merit > highest {
+			best, highest = k, merit
+		}
 	}
-	return (math.Abs(a.Mean-b.Mean)+3*math.Abs(a.SD-b.SD))/s.width + math.Abs(a.Rhythm-b.Rhythm)/10
+	p.mention(best)
+	q.mention(best)
 }
 
-// digits is two, or as many as it takes to tell levels apart that share a large offset.
-func (s scale) digits(level float64) int {
-	if ratio := math.Abs(level) / s.width; ratio > 3 && ratio < 1e9 {
-		return 2 + int(math.Ceil(math.Log10(ratio/3)))
+func (p *portrait) mention(output int) {
+	if at, found := slices.BinarySearch(p.mentioned, output); !found {
+		p.mentioned = slices.Insert(p.mentioned, at, output)
 	}
-	return 2
 }
 
-// phrase reads like "unemployment near 0.29, steady".
-func (s scale) phrase(output string, members []*Observation, typical behaviour.Profile, stepLength float64) string {
-	if s.allVanish(members) {
-		return output + " at 0 or dying out"
+func (p *portrait) mentionOddest(overall []likeness) {
+	const noticeable = 0.1
+	oddness := func(k int) float64 { return overall[k].distance(p.outputs[k].Profile, overall[k].Profile) }
+	var odd []int
+	for k := range overall {
+		if len(overall) <= usuallyDescribed || oddness(k) > noticeable {
+			odd = append(odd, k)
+		}
 	}
-	where := fmt.Sprintf("%s near %s", output, words.Digits(typical.Mean, s.digits(typical.Mean)))
-	if lo, hi := s.quantile(members, 0.1, level), s.quantile(members, 0.9, level); hi-lo > max(s.width/5, typical.SD) {
-		where = fmt.Sprintf("%s from %s to %s", output, words.Digits(lo, s.digits(lo)), words.Digits(hi, s.digits(hi)))
-	} else if math.Abs(typical.Mean) < typical.SD/10 {
-		where = output + " near 0"
+	slices.SortStableFunc(odd, func(a, b int) int { return cmp.Compare(oddness(b), oddness(a)) })
+	for i := 0; i < len(odd) && len(p.mentioned) < usuallyDescribed; i++ {
+		p.mention(odd[i])
 	}
-	period := words.Digits(typical.Period*stepLength, 2)
-	switch class := s.shapeOf(typical); {
-	case class == exploding:
-		return where + ", far beyond the other runs"
-	case (class == largeCycles || class == smallCycles) && s.isLarge(s.quantile(members, 0.25, spread)) != s.isLarge(s.quantile(members, 0.75, spread)):
-		return where + ", small and large cycles, period about " + period
-	case class == largeCycles:
-		return where + ", large cycles, period about " + period
-	case class == smallCycles:
-		return where + ", small cycles, period about " + period
-	case class == steady || class == vanishing:
-		return where + ", steady"
-	case drifts(typical) && typical.Trend > 0:
-		return where + ", still rising"
-	case drifts(typical):
-		return where + ", still falling"
-	case typical.Bimodality > 5.0/9 && typical.Memory > 5:
-		return where + ", switching between levels"
-	case typical.SD < math.Abs(typical.Mean)/10:
-		return where + ", steady" // the swings are large only beside the other runs'
+}
+
+// fineDifference gives the largest difference of a mean or a standard deviation between
+// two portraits, with the digits that it takes to show it.
+func (s *Set) fineDifference(p, q *portrait) string {
+	what, own, other, largest := "", 0.0, 0.0, 0.0
+	for k, l := range p.outputs {
+		for i, pair := range [][2]float64{{l.Mean, q.outputs[k].Mean}, {l.SD, q.outputs[k].SD}} {
+			if share := math.Abs(pair[0]-pair[1]) / l.width; share > largest {
+				what, own, other, largest = []string{"mean ", "standard deviation of "}[i]+s.outputs[k], pair[0], pair[1], share
+			}
+		}
 	}
-	return fmt.Sprintf("%s, irregular swings of about ±%s", where, words.Digits(typical.SD, 2))
+	if largest == 0 {
+		return "unlike " + q.Name + " only in outputs that were not chosen"
+	}
+	digits := 2
+	for digits < 17 && words.Digits(own, digits) == words.Digits(other, digits) {
+		digits++
+	}
+	return fmt.Sprintf("%s %s, against %s in %s", what, words.Digits(own, digits), words.Digits(other, digits), q.Name)
 }

@@ -17,17 +17,6 @@ import (
 // maxGroups is about as many as a reader can tell apart.
 const maxGroups = 12
 
-// Regime is a kind of behaviour and the runs that showed it.
-type Regime struct {
-	Name        string `json:"name"`
-	Description string `json:"description"`
-	Runs        int    `json:"runs"`
-	// First and Example are places among the observations, from 0: the run that
-	// first showed the regime, and its most typical one.
-	First   int `json:"first"`
-	Example int `json:"example"`
-}
-
 // Set tells which regime a run is in.
 type Set struct {
 	description model.Description
@@ -55,16 +44,11 @@ func Find(d model.Description, setup model.Setup, observations []Observation) *S
 			s.root.members = append(s.root.members, o)
 		}
 	}
-	leaves := []*group{s.root}
-	if len(s.root.members) > 0 {
-		for _, split := range splitters(s.root.members, len(setup.Outputs)) {
-			leaves = splitAll(leaves, split.splitter, split.fewest)
-		}
+	scales, leaves := scalesOf(s.root.members), []*group{s.root}
+	for _, split := range splitters(scales) {
+		leaves = splitAll(leaves, split.splitter, split.fewest)
 	}
-	s.nameGroups(leaves)
-	for _, g := range leaves {
-		g.members = nil
-	}
+	s.nameGroups(joinAlike(leaves, scales))
 	return s
 }
 
@@ -75,15 +59,14 @@ type stage struct {
 
 // splitters lists the tests in order of importance. One odd run is a regime only
 // on the first output, or many outputs would give a group for each stray run.
-func splitters(all []*Observation, outputs int) []stage {
+func splitters(scales []scale) []stage {
 	const several = 3
 	var stages, periods []stage
-	for k := range outputs {
+	for k, scale := range scales {
 		fewest := 1
 		if k > 0 {
-			fewest = max(several, len(all)/100, min(outputs/2, len(all)/20))
+			fewest = max(several, scale.runs/100, min(len(scales)/2, scale.runs/20))
 		}
-		scale := scaleOf(all, k)
 		stages = append(stages, stage{scale.byShape, fewest}, stage{scale.byLevel, fewest})
 		periods = append(periods, stage{scale.byPeriod, max(several, fewest)})
 	}
@@ -131,6 +114,26 @@ func (g *group) split(split splitter, fewest, room int) bool {
 	return true
 }
 
+// joinAlike joins the leaves that differ in no output, as far as a description could say.
+// Different branches can end in the same behaviour, and a steered search leaves gaps
+// that mean nothing. It returns those that remain.
+func joinAlike(leaves []*group, scales []scale) (kept []*group) {
+	var looks [][]likeness
+	for _, g := range leaves {
+		look := likenessesOf(g.members, scales)
+		i := slices.IndexFunc(looks, func(other []likeness) bool {
+			return slices.EqualFunc(look, other, func(a, b likeness) bool { return !a.differs(b) })
+		})
+		if i < 0 {
+			kept, looks = append(kept, g), append(looks, look)
+			continue
+		}
+		kept[i].members = append(kept[i].members, g.members...)
+		*g = group{parts: []*group{kept[i]}, choose: func(*Observation) int { return 0 }}
+	}
+	return kept
+}
+
 // nameGroups gives letters, the largest group first, skipping any that a rule has taken.
 func (s *Set) nameGroups(leaves []*group) {
 	slices.SortStableFunc(leaves, func(a, b *group) int { return cmp.Compare(len(b.members), len(a.members)) })
@@ -140,6 +143,7 @@ func (s *Set) nameGroups(leaves []*group) {
 			g.name = fmt.Sprintf("%c", letter)
 			letter++
 		}
+		g.members = nil
 	}
 }
 
@@ -156,27 +160,4 @@ func (s *Set) Name(o *Observation) string {
 		g = g.parts[g.choose(o)]
 	}
 	return g.name
-}
-
-// Label fills in the regime of each observation, and lists the regimes, the commonest
-// first. Examples are taken from the places that preferred accepts, where there are
-// any. It may be nil.
-func (s *Set) Label(observations []Observation, preferred func(place int) bool) []Regime {
-	var regimes []Regime
-	places := map[string][]int{}
-	for i := range observations {
-		o := &observations[i]
-		if o.Regime = s.Name(o); places[o.Regime] == nil {
-			regimes = append(regimes, Regime{Name: o.Regime, First: i})
-		}
-		places[o.Regime] = append(places[o.Regime], i)
-	}
-	portrait := newPortrait(s, observations)
-	for i := range regimes {
-		r := &regimes[i]
-		r.Runs = len(places[r.Name])
-		r.Description, r.Example = portrait.of(r.Name, places[r.Name], preferred)
-	}
-	slices.SortStableFunc(regimes, func(a, b Regime) int { return cmp.Compare(b.Runs, a.Runs) })
-	return regimes
 }

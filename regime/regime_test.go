@@ -2,6 +2,7 @@ package regime
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -179,6 +180,11 @@ func TestContinuousOnsets(t *testing.T) {
 				return math.Pow(max(a-0.3, 0), 2)*math.Sin(t/3) + 1e-4*rng.NormFloat64()
 			},
 			"uniform", []string{"steady", "small and large cycles, period about 19"}},
+		"noisy cycles that grow and slow down": {
+			func(a, _, t, _ float64, rng *rand.Rand) float64 {
+				return math.Pow(max(a-0.3, 0), 2)*math.Sin(t/(2+3*a)) + 1e-3*rng.NormFloat64()
+			},
+			"uniform", []string{"steady", "small and large cycles"}},
 		"a large offset": {
 			func(a, _, _, _ float64, _ *rand.Rand) float64 { return 1000 + a },
 			"edges", []string{"y from 1000 to 1001"}},
@@ -189,5 +195,66 @@ func TestContinuousOnsets(t *testing.T) {
 				t.Errorf("%s: want %q among %+v", name, want, found)
 			}
 		}
+	}
+}
+
+func TestDescriptionsNameTheOutputsThatPartRegimes(t *testing.T) {
+	// Of six outputs that all follow a, three jump, each at a parameter of its own.
+	rng, d := rand.New(rand.NewPCG(1, 2)), model.Description{}
+	for _, name := range strings.Fields("a b c d e f") {
+		d.Outputs = append(d.Outputs, model.Output{Name: name})
+	}
+	all := make([]Observation, 300)
+	for i := range all {
+		all[i].Values = []float64{rng.Float64(), rng.Float64(), rng.Float64(), rng.Float64()}
+		for k := range d.Outputs {
+			level := 1 + all[i].Values[0]/5
+			if k >= 3 {
+				level += 2 * math.Round(all[i].Values[k-2])
+			}
+			all[i].Profiles = append(all[i].Profiles, behaviour.Of([]float64{level, level + 0.001}))
+		}
+	}
+	found, read := Find(d, d.Setup(), all).Label(all, nil), map[string]bool{}
+	for _, r := range found {
+		var high string
+		for _, output := range []string{"d", "e", "f"} {
+			if !strings.Contains(r.Description, "; "+output+" near") {
+				t.Errorf("%q leaves out %s", r.Description, output)
+			}
+			high += fmt.Sprint(strings.Contains(r.Description, output+" near 3"))
+		}
+		read[high] = true
+	}
+	if len(found) != 8 || len(read) != 8 {
+		t.Errorf("%+v", found)
+	}
+}
+
+func TestRulesThatPartLikeRunsReadDifferently(t *testing.T) {
+	all := observe(func(a, _, _, _ float64, _ *rand.Rand) float64 { return 5 + a/100 }, 30, 1, designs["uniform"])
+	for i, o := range all {
+		all[i].Regime = fmt.Sprint("third ", int(3*o.Values[0]))
+	}
+	all = append(all, observe(func(_, _, _, _ float64, _ *rand.Rand) float64 { return 0 }, 1, 1, designs["uniform"])...)
+	read := map[string]bool{}
+	for _, r := range regimesOf(all) {
+		read[r.Description] = true
+	}
+	if len(read) != 4 {
+		t.Errorf("%v", read)
+	}
+}
+
+func TestBranchesThatEndAlikeAreJoined(t *testing.T) {
+	runs := observe(func(a, _, _, _ float64, rng *rand.Rand) float64 { return math.Round(a) + 0.01*rng.NormFloat64() }, 60, 1, designs["uniform"])
+	var all []*Observation
+	leaves := []*group{{}, {}, {}}
+	for i := range runs {
+		leaf := leaves[int(math.Round(runs[i].Values[0]))*(1+i%2)]
+		all, leaf.members = append(all, &runs[i]), append(leaf.members, &runs[i])
+	}
+	if kept := joinAlike(leaves, scalesOf(all)); len(kept) != 2 || leaves[2].parts[0] != leaves[1] {
+		t.Errorf("%d groups are left", len(kept))
 	}
 }

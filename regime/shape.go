@@ -26,7 +26,8 @@ const (
 	largeShare    = 0.25 // of the output's whole range, covered by three standard deviations
 	clearRhythm   = 0.8  // for cycles that are small
 	someRhythm    = 0.5  // for swings that are large to count as cycles
-	cleanRhythm   = 0.98 // for cycles to be one regime at any size
+	cleanRhythm   = 0.95 // for cycles to be one regime as they grow
+	pureRhythm    = 0.98 // and at any size
 	vanishingSize = 1e-3 // of the output's whole range, and of the run's own highest values
 	explodingSize = 1e4  // times the size of the median run
 )
@@ -46,14 +47,23 @@ type scale struct {
 	runs    int
 	ceiling float64 // the size above which a run has exploded
 	width   float64 // of the values that the other runs cover
+	calmest float64 // the least standard deviation
 	// diesOut means that some runs vanish. Levels on the way there have ratios of any size, which mean nothing.
 	diesOut bool
 }
 
 func size(p behaviour.Profile) float64 { return math.Abs(p.Mean) + p.SD }
 
+// scalesOf gives one for each output, or none if there are no runs.
+func scalesOf(all []*Observation) (scales []scale) {
+	for k := 0; len(all) > 0 && k < len(all[0].Profiles); k++ {
+		scales = append(scales, scaleOf(all, k))
+	}
+	return scales
+}
+
 func scaleOf(all []*Observation, output int) scale {
-	s := scale{output: output, runs: len(all), ceiling: math.Inf(1)}
+	s := scale{output: output, runs: len(all), ceiling: math.Inf(1), calmest: math.Inf(1)}
 	if typical := s.quantile(all, 0.5, size); typical > 0 {
 		s.ceiling = max(explodingSize*typical, 30*s.quantile(all, 0.9, size))
 	}
@@ -61,6 +71,7 @@ func scaleOf(all []*Observation, output int) scale {
 	for _, o := range all {
 		if p := o.Profiles[output]; size(p) <= s.ceiling {
 			lo, hi = min(lo, p.Low, p.Mean-p.SD), max(hi, p.High, p.Mean+p.SD)
+			s.calmest = min(s.calmest, p.SD)
 		}
 	}
 	s.width = hi - lo
@@ -82,11 +93,27 @@ func (s scale) values(runs []*Observation, feature func(behaviour.Profile) float
 }
 
 func (s scale) quantile(runs []*Observation, level float64, feature func(behaviour.Profile) float64) float64 {
-	return stats.Quantile(s.values(runs, feature), level)
+	return stats.Quantile(s.values(sample(runs), feature), level)
+}
+
+// sample is enough of runs to place a quantile within a percent or so. Steps of the
+// golden ratio follow no pattern that the runs may have.
+func sample(runs []*Observation) []*Observation {
+	const enough = 2000
+	if len(runs) <= enough {
+		return runs
+	}
+	drawn := make([]*Observation, enough)
+	for i := range drawn {
+		_, share := math.Modf(float64(i) * math.Phi)
+		drawn[i] = runs[int((float64(i)+share)*float64(len(runs))/enough)]
+	}
+	return drawn
 }
 
 // typical is the profile with the median of each feature that shapes rest on.
 func (s scale) typical(runs []*Observation) behaviour.Profile {
+	runs = sample(runs)
 	median := func(feature func(behaviour.Profile) float64) float64 { return s.quantile(runs, 0.5, feature) }
 	return behaviour.Profile{
 		Steps:      runs[0].Profiles[s.output].Steps,
@@ -195,13 +222,29 @@ func (s scale) byShape(members []*Observation) (func(*Observation) int, int) {
 	return func(o *Observation) int { return int(part[classOf(o)]) }, int(shapes)
 }
 
-// sameCycle reports whether two classes hold clean cycles of one period.
-func (s scale) sameCycle(some, others []*Observation) bool {
-	if some == nil || others == nil {
+// sameCycle reports whether the small cycles are clean, and grow into the large ones:
+// where the two classes meet, they have one period and no leap in size. Ragged ones may
+// be kept up by noise alone. The cleanest may leap, as they do on a grid of runs.
+func (s scale) sameCycle(small, large []*Observation) bool {
+	const edge = 0.2
+	if small == nil || large == nil {
 		return false
 	}
-	a, b := s.typical(some), s.typical(others)
-	return min(a.Rhythm, b.Rhythm) > cleanRhythm && math.Abs(a.Period-b.Period) < a.Period/10
+	a, b := s.typical(small), s.typical(large)
+	if a.Rhythm < cleanRhythm {
+		return false
+	}
+	if min(a.Rhythm, b.Rhythm) > pureRhythm && math.Abs(a.Period-b.Period) < a.Period/10 {
+		return true
+	}
+	from, to := s.quantile(small, 1-edge, spread), s.quantile(large, edge, spread)
+	middle := func(runs []*Observation) behaviour.Profile {
+		return s.typical(slices.DeleteFunc(slices.Clone(runs), func(o *Observation) bool {
+			return o.Profiles[s.output].SD < from || o.Profiles[s.output].SD > to
+		}))
+	}
+	a, b = middle(small), middle(large)
+	return ratio(a.Period, b.Period) < periodsApart && ratio(a.SD, b.SD) < swingsApart
 }
 
 // apart reports whether two typical profiles show different behaviour. Size

@@ -1,0 +1,136 @@
+package regime
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/brink/brink/behaviour"
+	"github.com/brink/brink/internal/words"
+)
+
+// manner is how a series moves, in the words of a description.
+type manner string
+
+const (
+	isVanishing manner = "at 0 or dying out"
+	isExploding manner = "far beyond the other runs"
+	isSteady    manner = "steady"
+	isRising    manner = "still rising"
+	isFalling   manner = "still falling"
+	isSwitching manner = "switching between levels"
+	isSwinging  manner = "irregular swings"
+	isWavering  manner = "steady but for swings"
+	isSmall     manner = "small cycles"
+	isLarge     manner = "large cycles"
+	isAnySize   manner = "small and large cycles"
+)
+
+func (m manner) cycles() bool { return m == isSmall || m == isLarge || m == isAnySize }
+func (m manner) swings() bool { return m == isSwinging || m == isWavering }
+
+// likeness is what a description says of one output in a set of runs.
+type likeness struct {
+	scale
+	behaviour.Profile         // the typical one
+	lo, hi            float64 // of the middle four fifths of their levels
+	manner
+}
+
+func likenessesOf(runs []*Observation, scales []scale) []likeness {
+	all := make([]likeness, len(scales))
+	for k, s := range scales {
+		all[k] = likeness{scale: s, Profile: s.typical(runs), lo: s.quantile(runs, 0.1, level), hi: s.quantile(runs, 0.9, level)}
+		all[k].manner = s.mannerOf(runs, all[k].Profile)
+	}
+	return all
+}
+
+func (s scale) mannerOf(runs []*Observation, typical behaviour.Profile) manner {
+	class := s.shapeOf(typical)
+	calm := class == steady || class == vanishing
+	// A drift that is small beside the other runs may be large for the run's own level.
+	drifting := drifts(typical) && (!calm || math.Abs(typical.Trend) > max(math.Abs(typical.Mean)/10, s.width/100))
+	switch {
+	case s.allVanish(runs):
+		return isVanishing
+	case class == exploding:
+		return isExploding
+	case (class == largeCycles || class == smallCycles) && s.isLarge(s.quantile(runs, 0.2, spread)) != s.isLarge(s.quantile(runs, 0.8, spread)):
+		return isAnySize
+	case class == largeCycles:
+		return isLarge
+	case class == smallCycles:
+		return isSmall
+	case drifting && typical.Trend > 0:
+		return isRising
+	case drifting:
+		return isFalling
+	case calm:
+		return isSteady
+	case typical.Bimodality > 5.0/9 && typical.Memory > 5:
+		return isSwitching
+	case typical.SD >= math.Abs(typical.Mean)/10:
+		return isSwinging
+	case typical.SD > swingsApart*s.calmest:
+		return isWavering // the swings are large only beside the other runs'
+	}
+	return isSteady
+}
+
+// The ratios beyond which two periods, or two sizes of swings, are not the same.
+const periodsApart, swingsApart = 1.25, 3
+
+func ratio(a, b float64) float64 { return max(a, b) / min(a, b) }
+
+// differs reports whether a reader could tell two sets of runs apart by this output.
+func (l likeness) differs(other likeness) bool {
+	switch a, b := l.manner, other.manner; {
+	case a == isVanishing && b == isVanishing:
+		return false
+	case a != b && !(a.cycles() && b.cycles() && (a == isAnySize || b == isAnySize)),
+		a.cycles() && ratio(l.Period, other.Period) > periodsApart,
+		a.swings() && ratio(l.SD, other.SD) > swingsApart:
+		return true
+	}
+	gap := max(l.lo-other.hi, other.lo-l.hi)
+	return gap > min(leastJump*l.width, max(l.hi-l.lo, other.hi-other.lo)) || gap > 0 && math.Abs(ratio(l.Mean, other.Mean)-1) > 0.5
+}
+
+// phrase reads like "near 0.29, steady".
+func (l likeness) phrase(stepLength float64) string {
+	where := "near " + l.number(l.Mean)
+	if l.hi-l.lo > max(l.width/5, l.SD) {
+		where = fmt.Sprintf("from %s to %s", l.number(l.lo), l.number(l.hi))
+	} else if math.Abs(l.Mean) < l.SD/10 {
+		where = "near 0"
+	}
+	switch {
+	case l.manner == isVanishing:
+		return string(l.manner)
+	case l.cycles():
+		return fmt.Sprintf("%s, %s, period about %s", where, l.manner, words.Digits(l.Period*stepLength, 2))
+	case l.swings():
+		return fmt.Sprintf("%s, %s of about ±%s", where, l.manner, words.Digits(l.SD, 2))
+	}
+	return fmt.Sprintf("%s, %s", where, l.manner)
+}
+
+// number gives a level two digits, or as many as it takes to tell levels apart that
+// share a large offset. In an output that dies out, the last traces are 0.
+func (s scale) number(level float64) string {
+	switch share := math.Abs(level) / s.width; {
+	case share < 1e-6 && s.diesOut:
+		return "0"
+	case share > 3 && share < 1e9:
+		return words.Digits(level, 2+int(math.Ceil(math.Log10(share/3))))
+	}
+	return words.Digits(level, 2)
+}
+
+// distance is how unlike two profiles are, where 1 is the whole range of levels.
+func (s scale) distance(a, b behaviour.Profile) float64 {
+	if s.width == 0 {
+		return 0
+	}
+	return (math.Abs(a.Mean-b.Mean)+3*math.Abs(a.SD-b.SD))/s.width + math.Abs(a.Rhythm-b.Rhythm)/10
+}
