@@ -14,21 +14,26 @@ import (
 // there is none, they are made again, by their methods for a deterministic model.
 var measuresNoise = []string{"sloppy", "escape", "tip", "learn", "analyse"}
 
+// drawsOnce lists those that give most points one seed. They rely on each run having
+// noise of its own: a single path could hide a second state and sharpen every boundary.
+var drawsOnce = []string{"explore", "map"}
+
 const seedIgnored = "Every seed gave the same run, so no interval here allows for noise. If the simulator draws random numbers, this is one draw " +
 	"and not to be relied on: pass it {seed}, and seed every generator with that. If it draws none, write deterministic = true under [model]."
 
 // find calls the analysis, and adds what the runs have shown of the model itself.
 func (s *session) find(ctx context.Context, cmd *cobra.Command, analysis func(context.Context, *session) (findings, error)) (findings, error) {
 	found, err := analysis(ctx, s)
-	restsOnSeeds := slices.Contains(measuresNoise, cmd.Name())
+	again := slices.Contains(measuresNoise, cmd.Name())
+	restsOnSeeds := again || slices.Contains(drawsOnce, cmd.Name())
 	if err == nil && restsOnSeeds {
 		err = s.runner.TrySecondSeed(ctx)
 	}
 	unseeded := s.runner.SeedIgnored() && cmd.Name() != "check" // which has a finding for it
 	if unseeded && err == nil && restsOnSeeds {
-		if err := s.refuseOneDraw(ctx); err != nil {
-			return found, err
-		}
+		err = s.refuseOneDraw(ctx)
+	}
+	if unseeded && err == nil && again {
 		s.Deterministic = true
 		s.runner.TakeAsDeterministic()
 		if found, err = analysis(ctx, s); err != nil {
