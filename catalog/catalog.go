@@ -3,8 +3,7 @@ package catalog
 
 import (
 	"context"
-	"path/filepath"
-	"strings"
+	"io"
 
 	"github.com/brink/brink/model"
 	"github.com/brink/brink/model/dsge/gali"
@@ -40,15 +39,29 @@ func Names() []string {
 	return names
 }
 
-// isLearnt reports whether name is that of a learnt model's file.
-func isLearnt(name string) bool { return strings.EqualFold(filepath.Ext(name), ".json") }
+// Options say how a model's file is opened. The zero value suits most.
+type Options struct {
+	Encoding string    // of a study file, if not UTF-8 or UTF-16
+	CacheDir string    // as in [external.Spec]
+	Trace    io.Writer // likewise
+	Workers  int       // likewise
+	// Set gives a Dynare file the values that it lacks or would derive. Names that
+	// it does not have are passed over, and other models ignore it.
+	Set  map[string]float64
+	Vary []string // as in [dsge.Options]
+}
 
 // Open returns the named model. If it is an [io.Closer], close it after use.
-func Open(ctx context.Context, name string) (model.Model, error) {
-	if IsStudy(name) || isDynare(name) {
-		return Options{}.Open(ctx, name)
-	}
-	if isLearnt(name) {
+func Open(ctx context.Context, name string) (model.Model, error) { return Options{}.Open(ctx, name) }
+
+// Open is like the function [Open], with options.
+func (o Options) Open(ctx context.Context, name string) (model.Model, error) {
+	switch {
+	case IsStudy(name):
+		return o.openStudy(ctx, name)
+	case isDynare(name):
+		return o.openDynare(name)
+	case isLearnt(name):
 		m, err := surrogate.Load(name)
 		if err != nil {
 			return nil, err

@@ -20,8 +20,8 @@ import (
 // to search: a factor e each way.
 const defaultWithin = 1
 
-// MaxAxes limits the parameters varied at once. Analyses hold matrices of this order.
-const MaxAxes = 1000
+// maxAxes limits the parameters varied at once. Analyses hold matrices of this order.
+const maxAxes = 1000
 
 // Choice says which parameters vary and how far. The zero Choice is the model's own.
 type Choice struct {
@@ -91,8 +91,8 @@ func (c Choice) names(d model.Description) ([]string, error) {
 	switch {
 	case len(names) == 0:
 		return nil, errors.New("no parameter varies; name at least one")
-	case len(names) > MaxAxes:
-		return nil, fmt.Errorf("%d parameters vary, and the limit is %d; name fewer", len(names), MaxAxes)
+	case len(names) > maxAxes:
+		return nil, fmt.Errorf("%d parameters vary, and the limit is %d; name fewer", len(names), maxAxes)
 	}
 	for i, name := range names {
 		if slices.Contains(names[:i], name) {

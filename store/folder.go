@@ -35,7 +35,7 @@ var (
 // folderName names the model, and digests all besides a request that determines a run.
 func folderName(d model.Description) (string, error) {
 	if d.Version == "" {
-		return "", ErrNoVersion
+		return "", errors.New("the model's description has no version, so its runs cannot be told from those of another")
 	}
 	digest := sha256.New()
 	fmt.Fprintf(digest, "%q %q %q", d.Name, d.Version, d.ParameterNames())

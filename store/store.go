@@ -30,12 +30,8 @@ const (
 	maxBytesPerSecond = 10e6 // of the run's time; writing is about a hundred times faster
 )
 
-var (
-	// ErrNoVersion means that a model's runs cannot be told from those of another.
-	ErrNoVersion = errors.New("the model's description has no version")
-	// ErrFull means that a run's series or state found no room under the cap.
-	ErrFull = errors.New("the store is at its size cap")
-)
+// ErrFull means that a run's series or state found no room under the cap.
+var ErrFull = errors.New("the store is at its size cap")
 
 // Options configure a Store.
 type Options struct {

@@ -1,11 +1,13 @@
 package table
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"os"
 	"strings"
 	"testing"
+	"unicode/utf8"
 )
 
 func read(t *testing.T, text string) *Table {
@@ -161,11 +163,18 @@ func FuzzRead(f *testing.F) {
 	for _, seed := range []string{
 		behaviorSpace, "t;x\r\n1;1.234,5\r\n2;\r\n", "# t x\n1 2e3\n2 nan\n", "Title\n\nwhen,x\n1/2/2024,\"1,5\"\n13/2/2024,true\nend",
 		"run\tstep\ta\n1\t0\t5\n1\t1\t6\n2\t0\t1,000\n", "\xff\xfe1\x00\n\x00",
+		"t x\n" + strings.Repeat("1 -0.12345678901234567\n", 20) + "2 (5)\n",
 	} {
 		f.Add([]byte(seed), byte(0))
 	}
 	f.Fuzz(func(t *testing.T, text []byte, choice byte) {
-		table, err := Read(strings.NewReader(string(text)), Options{Decimal: []string{"", ".", ","}[choice%3]})
+		opts := Options{Decimal: []string{"", ".", ","}[choice%3]}
+		table, err := Read(bytes.NewReader(text), opts)
+		if utf8.Valid(text) && !bytes.Contains(text, []byte("\r")) { // lines that end so take no shortcut
+			if slow := show(Read(bytes.NewReader(bytes.ReplaceAll(text, []byte("\n"), []byte("\r"))), opts)); slow != show(table, err) {
+				t.Fatalf("got %s, and line by line %s", show(table, err), slow)
+			}
+		}
 		if err != nil {
 			return
 		}

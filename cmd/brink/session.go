@@ -95,6 +95,9 @@ func (f *analysisFlags) withModel(cmd *cobra.Command, name string, use func(cont
 	}
 	defer closeModel(m, &err)
 	s := &session{Description: m.Describe()}
+	if !s.External {
+		jobs = min(jobs, runtime.GOMAXPROCS(0)) // more would only take memory
+	}
 	if f.noRules {
 		s.Rules = nil
 	}

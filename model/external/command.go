@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -29,7 +28,7 @@ type command struct {
 	files      map[string]template // by name in the scratch folder
 	links      []string            // entries of the study's folder that appear in the scratch folder
 	takesSteps bool
-	unused     []string // parameters without a placeholder
+	used       map[string]bool // placeholders
 	supervisor proc.Supervisor
 
 	printsStart          atomic.Bool // a table has begun with the starting state
@@ -38,12 +37,12 @@ type command struct {
 }
 
 func newCommand(spec *Spec, s *sources) (*command, error) {
-	c := &command{spec: spec, files: map[string]template{}, args: []template{{s.args[0]}}}
-	c.unused = spec.Description.ParameterNames()
+	c := &command{spec: spec, files: map[string]template{}, args: []template{{s.args[0]}}, used: map[string]bool{}}
 	parse := func(text string) (template, error) {
 		t, err := parseTemplate(text, spec.Description.ParameterNames())
-		c.takesSteps = c.takesSteps || t.uses("steps")
-		c.unused = slices.DeleteFunc(c.unused, t.uses)
+		for i := 1; i < len(t); i += 2 {
+			c.used[t[i]] = true
+		}
 		return t, err
 	}
 	for _, arg := range s.args[1:] {
@@ -69,6 +68,7 @@ func newCommand(spec *Spec, s *sources) (*command, error) {
 			return nil, fmt.Errorf("%q is outside the scratch folder; give a relative name, so that runs do not share the file", name)
 		}
 	}
+	c.takesSteps = c.used["steps"]
 	c.chooseLinks(s.depends, written)
 	return c, nil
 }

@@ -148,7 +148,7 @@ func hang() string {
 // runUntilTimeout makes the run that hangs under a short limit, and raises that limit
 // if a busy machine did not get as far. Other runs keep the usual one.
 func runUntilTimeout(t *testing.T, m *Model) (got model.Run) {
-	defer func() { m.spec.TimeLimit = DefaultTimeLimit }()
+	defer func() { m.spec.TimeLimit = defaultTimeLimit }()
 	m.verdicts[m.description.Steps] = nil // so no trial runs are made
 	for limit := 200 * time.Millisecond; len(lines(m.spec.Dir, "hung")) == 0 && limit < time.Minute; limit *= 2 {
 		m.spec.TimeLimit = limit
@@ -363,9 +363,13 @@ func TestWrappedNumbersAreNotPassedOver(t *testing.T) {
 	wantError(t, err, `"0.5-" in column "x" is not a number; write a negative number as -0.5`)
 }
 
-func TestParameterWithoutAPlaceholderIsNoted(t *testing.T) {
+func TestParameterWithoutAPlaceholderCannotVary(t *testing.T) {
 	spec := script(t, goodTable)
-	spec.Description.Parameters = append(spec.Description.Parameters, model.Parameter{Name: "tax", Value: 1}, model.Parameter{Name: "dt", Value: 1, Fixed: true})
+	d := &spec.Description
+	d.Parameters, d.TimeStep = append(d.Parameters, model.Parameter{Name: "tax", Value: 1}, model.Parameter{Name: "dt", Value: 1, Fixed: true}), "dt"
+	_, err := Open(t.Context(), spec)
+	wantError(t, err, "put {tax} in the command")
+	d.Parameters[1].Fixed = true
 	if notes := open(t, spec).Describe().Notes; len(notes) != 1 || !strings.Contains(notes[0], "{tax}") {
 		t.Errorf("the notes are %q", notes)
 	}

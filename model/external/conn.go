@@ -110,8 +110,8 @@ func (c *conn) greet(ctx context.Context) error {
 func decodeGreeting(line []byte) (greeting, error) {
 	g, err := decode[greeting](line)
 	switch {
-	case g.Protocol != Protocol && (err == nil || g.Protocol != 0):
-		return g, fmt.Errorf("it speaks protocol %d, and this brink speaks %d", g.Protocol, Protocol)
+	case g.Protocol != protocol && (err == nil || g.Protocol != 0):
+		return g, fmt.Errorf("it speaks protocol %d, and this brink speaks %d", g.Protocol, protocol)
 	case err != nil:
 		return g, fmt.Errorf("its greeting %s cannot be read: %w", excerpt(line), err)
 	}

@@ -12,7 +12,7 @@ import (
 // Limits on a simulator, far above real use.
 const (
 	MaxParameters = 1000
-	MaxOutputs    = 10_000
+	maxOutputs    = 10_000
 )
 
 // describe completes the description from the worker's greeting and, if need be, a run.
@@ -36,13 +36,13 @@ func (m *Model) describe(ctx context.Context) error {
 	d.Version = m.sources.digest(&m.spec, *d)
 
 	c, isCommand := m.simulator.(*command)
-	for _, p := range d.Parameters {
-		if isCommand && !p.Fixed && slices.Contains(c.unused, p.Name) {
-			d.Notes = append(d.Notes, fmt.Sprintf("%s never reaches the simulator, since neither the command nor a template holds {%[1]s}.", p.Name))
+	if isCommand {
+		if err := c.checkReached(d); err != nil {
+			return err
 		}
 	}
 	ownLength := isCommand && !c.takesSteps && d.Steps == 0
-	d.Steps = cmp.Or(d.Steps, DefaultSteps)
+	d.Steps = cmp.Or(d.Steps, defaultSteps)
 	if len(d.Outputs) == 0 {
 		for _, name := range m.spec.Columns {
 			if name != "" && !isTimeColumn(name) {
@@ -66,6 +66,21 @@ func (m *Model) describe(ctx context.Context) error {
 		d.BurnIn = d.Steps / 5
 	}
 	return checkOutputs(*d)
+}
+
+// checkReached refuses a parameter that would vary but has no placeholder, since every
+// analysis would find that it has no effect.
+func (c *command) checkReached(d *model.Description) error {
+	for _, p := range d.Parameters {
+		switch {
+		case c.used[p.Name]:
+		case !p.Fixed:
+			return fmt.Errorf("parameter %q never reaches the simulator; put {%[1]s} in the command or a template, or give it fixed = true", p.Name)
+		case p.Name != d.TimeStep:
+			d.Notes = append(d.Notes, fmt.Sprintf("%s never reaches the simulator, since neither the command nor a template holds {%[1]s}.", p.Name))
+		}
+	}
+	return nil
 }
 
 // adopt fills what the user left open in d from what a worker says of its model.
@@ -148,7 +163,7 @@ func checkParameters(d model.Description) error {
 }
 
 func checkOutputs(d model.Description) error {
-	if err := checkNames("output", d.OutputNames(), MaxOutputs); err != nil {
+	if err := checkNames("output", d.OutputNames(), maxOutputs); err != nil {
 		return err
 	}
 	for _, exit := range d.Exits {

@@ -41,8 +41,8 @@ func Open(ctx context.Context, spec Spec) (*Model, error) {
 	if spec.Dir, err = filepath.Abs(spec.Dir); err != nil {
 		return nil, err
 	}
-	spec.TimeLimit = cmp.Or(spec.TimeLimit, DefaultTimeLimit)
-	spec.StartLimit = cmp.Or(spec.StartLimit, DefaultStartLimit)
+	spec.TimeLimit = cmp.Or(spec.TimeLimit, defaultTimeLimit)
+	spec.StartLimit = cmp.Or(spec.StartLimit, defaultStartLimit)
 	m := &Model{spec: spec, verdicts: map[int]error{}}
 	if m.sources, err = findSources(&m.spec); err != nil {
 		return nil, err

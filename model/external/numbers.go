@@ -48,8 +48,8 @@ func (s *seriesList) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 		if err != nil {
 			return err
 		}
-		if len(*s) == MaxOutputs {
-			return fmt.Errorf("it has more than %d outputs", MaxOutputs)
+		if len(*s) == maxOutputs {
+			return fmt.Errorf("it has more than %d outputs", maxOutputs)
 		}
 		name := token.String()
 		var values numbers

@@ -30,6 +30,10 @@ func CheckPlaceholders(text string, parameters []string) error {
 
 func parseTemplate(text string, parameters []string) (template, error) {
 	known := slices.Concat(parameters, Reserved())
+	isKnown := make(map[string]bool, len(known))
+	for _, name := range known {
+		isKnown[name] = true
+	}
 	var t template
 	var literal strings.Builder
 	done := 0
@@ -38,12 +42,12 @@ func parseTemplate(text string, parameters []string) (template, error) {
 		name := strings.Trim(match, "{}")
 		literal.WriteString(text[done:at[0]])
 		done = at[1]
-		switch isKnown := slices.Contains(known, name); {
-		case !isKnown && (!identifier.MatchString(name) || strings.HasSuffix(text[:at[0]], "$")):
+		switch {
+		case !isKnown[name] && (!identifier.MatchString(name) || strings.HasSuffix(text[:at[0]], "$")):
 			literal.WriteString(match)
 		case match[1] == '{':
 			literal.WriteString("{" + name + "}")
-		case !isKnown:
+		case !isKnown[name]:
 			return nil, fmt.Errorf("%w (to keep the braces, write {%s})", suggest.Unknown("placeholder", name, known), match)
 		default:
 			t = append(t, literal.String(), name)
@@ -51,15 +55,6 @@ func parseTemplate(text string, parameters []string) (template, error) {
 		}
 	}
 	return append(t, literal.String()+text[done:]), nil
-}
-
-func (t template) uses(name string) bool {
-	for i := 1; i < len(t); i += 2 {
-		if t[i] == name {
-			return true
-		}
-	}
-	return false
 }
 
 func (t template) fill(values map[string]string) string {

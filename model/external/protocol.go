@@ -15,9 +15,9 @@ import (
 	"github.com/brink/brink/model"
 )
 
-// Protocol is the version of the worker protocol, which docs/workers.md defines.
+// protocol is the version of the worker protocol, which docs/workers.md defines.
 // It rises when a key is removed or changes its meaning.
-const Protocol = 1
+const protocol = 1
 
 // greeting is a worker's first line.
 type greeting struct {

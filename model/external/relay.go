@@ -50,7 +50,7 @@ func Relay(ctx context.Context, open func(context.Context, Order) (model.Model, 
 		return err // being cancelled is no fault of the model
 	}
 	if err != nil {
-		return errors.Join(err, send(out, greeting{Protocol: Protocol, Fatal: err.Error()}))
+		return errors.Join(err, send(out, greeting{Protocol: protocol, Fatal: err.Error()}))
 	}
 	if closer, ok := m.(io.Closer); ok {
 		defer closer.Close()

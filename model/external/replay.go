@@ -100,6 +100,9 @@ func pruneRequests(dir string, room int64) {
 func ReadRequest(d model.Description, text string) (model.Request, error) {
 	line := []byte(text)
 	if !strings.HasPrefix(text, "{") {
+		if info, err := os.Stat(text); err == nil && info.Size() > int64(requestSize.limit) {
+			return model.Request{}, fmt.Errorf("%s is larger than the limit of %d MB for a request", text, requestSize.limit>>20)
+		}
 		var err error
 		if line, err = os.ReadFile(text); err != nil {
 			return model.Request{}, fmt.Errorf("%w; if it was cleared from the store, --retry-failed saves it again", err)

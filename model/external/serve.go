@@ -17,7 +17,7 @@ import (
 // from in, until in ends.
 func Serve(ctx context.Context, m model.Model, in io.Reader, out io.Writer) error {
 	d := m.Describe()
-	if err := send(out, greeting{Protocol: Protocol, Description: d, WideSeeds: true}); err != nil {
+	if err := send(out, greeting{Protocol: protocol, Description: d, WideSeeds: true}); err != nil {
 		return err
 	}
 	// Reading cannot be interrupted, so it is left behind when ctx ends. A run is not.

@@ -206,7 +206,7 @@ func fingerprint(file io.Reader, size int64) ([]byte, error) {
 // ranges and rules are left out, so that editing them keeps the stored runs.
 func (s *sources) digest(spec *Spec, d model.Description) string {
 	hash := sha256.New()
-	fmt.Fprintf(hash, "%d %d %q %q %q\n%s", readingVersion, Protocol, d.Version, spec.Command, spec.Worker, s.sums)
+	fmt.Fprintf(hash, "%d %d %q %q %q\n%s", readingVersion, protocol, d.Version, spec.Command, spec.Worker, s.sums)
 	fmt.Fprintf(hash, "%q %q %q %q %q %v\n", spec.OutputFile, spec.Columns, spec.Encoding, spec.Decimal, spec.EarlyEnd, spec.ExitCodes)
 	for _, p := range d.Parameters {
 		fmt.Fprintf(hash, "%q %v %v\n", p.Name, p.Discrete(), p.Type == model.Switch)

@@ -15,9 +15,9 @@ import (
 
 // Defaults for what a Spec leaves open.
 const (
-	DefaultSteps      = 1000
-	DefaultTimeLimit  = time.Hour
-	DefaultStartLimit = 2 * time.Minute
+	defaultSteps      = 1000
+	defaultTimeLimit  = time.Hour
+	defaultStartLimit = 2 * time.Minute
 )
 
 // Hold, as a Spec's EarlyEnd, says that the simulator stops in a state that it

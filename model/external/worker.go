@@ -111,7 +111,7 @@ func (w *workers) start(ctx context.Context) (*conn, error) {
 		return nil, err
 	}
 	limited, cancel := context.WithTimeoutCause(ctx, w.spec.StartLimit, fmt.Errorf(
-		`it sent no greeting within %v; a worker first prints {"protocol": %d} and flushes it, and start_limit allows more time`, w.spec.StartLimit, Protocol))
+		`it sent no greeting within %v; a worker first prints {"protocol": %d} and flushes it, and start_limit allows more time`, w.spec.StartLimit, protocol))
 	defer cancel()
 	if err = c.greet(limited); err == nil && c.Fatal != "" {
 		err = errors.New(proc.Printable(c.Fatal))

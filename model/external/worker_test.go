@@ -25,7 +25,7 @@ func self(t testing.TB, role string) []string {
 func TestServedModelGivesTheSameRuns(t *testing.T) {
 	m := open(t, Spec{Description: model.Description{Name: "walk", BurnIn: -1}, Worker: self(t, "serve")})
 	want := walk.Describe()
-	want.External, want.Version, want.TimeLimit = true, m.Describe().Version, DefaultTimeLimit.Seconds()
+	want.External, want.Version, want.TimeLimit = true, m.Describe().Version, defaultTimeLimit.Seconds()
 	if !reflect.DeepEqual(m.Describe(), want) {
 		t.Errorf("got %+v\nwant %+v", m.Describe(), want)
 	}

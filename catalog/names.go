@@ -4,9 +4,31 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/brink/brink/internal/suggest"
 )
+
+func endsIn(name string, extensions ...string) bool {
+	return slices.Contains(extensions, strings.ToLower(filepath.Ext(name)))
+}
+
+// IsStudy reports whether name is that of a study file.
+func IsStudy(name string) bool { return endsIn(name, ".toml") }
+
+func isDynare(name string) bool { return endsIn(name, ".mod", ".dyn") }
+func isLearnt(name string) bool { return endsIn(name, ".json") }
+
+// IsData reports whether name stands for a table rather than a model: a file
+// that is no kind of model, or a missing one that is named like a table.
+func IsData(name string) bool {
+	if IsStudy(name) || isDynare(name) || isLearnt(name) || slices.Contains(Names(), name) {
+		return false
+	}
+	info, err := os.Stat(name)
+	return err == nil && !info.IsDir() || endsIn(name, ".csv", ".tsv", ".txt")
+}
 
 // Files lists the study files and Dynare files in the working folder.
 func Files() []string {
