@@ -84,6 +84,9 @@ func Run(ctx context.Context, r *runner.Runner, setup model.Setup, settings Sett
 	settings.Method = cmp.Or(settings.Method, Guided)
 	if settings.Method != Walk {
 		settings.Budget, setup.Seeds = cmp.Or(settings.Budget, DefaultBudget), cmp.Or(setup.Seeds, 1)
+		if r.Describe().Deterministic {
+			setup.Seeds = min(setup.Seeds, 1) // more would only repeat a run
+		}
 	}
 	if settings.Method == Guided {
 		settings.Batch = cmp.Or(settings.Batch, DefaultBatch)

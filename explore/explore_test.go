@@ -260,3 +260,40 @@ func TestRunsAreWrittenAsRecords(t *testing.T) {
 		t.Errorf("%+v", first)
 	}
 }
+
+func TestMoreSeedsAtAPointMakeNoFalseDrivers(t *testing.T) {
+	const trials = 20
+	m, wrong, right := cliff, 0, 0
+	for j := range 8 {
+		m.Parameters = append(slices.Clip(m.Parameters), model.Parameter{Name: fmt.Sprint("idle", j), Value: 1})
+	}
+	for trial := range uint64(trials) {
+		setup := m.Setup()
+		setup.Seed, setup.Seeds, setup.Steps = trial, 5, 20
+		res, err := explore.Run(t.Context(), runner.New(m, runner.Options{}), setup, explore.Settings{Method: explore.LHS})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, driver := range res.Regimes[0].Drivers {
+			if strings.HasPrefix(driver.Parameter, "idle") {
+				wrong++
+			} else if driver.Parameter == "a" {
+				right++
+			}
+		}
+	}
+	if wrong > 3 || right < trials*3/4 {
+		t.Errorf("%d false and %d true drivers in %d trials", wrong, right, trials)
+	}
+}
+
+func TestTwoStatesAtYourValuesAreNoticed(t *testing.T) {
+	m := cliff
+	m.Start = func(_ []float64, rng *rand.Rand) func([]float64) {
+		level := float64(rng.IntN(2))
+		return func(out []float64) { out[0] = level + 0.01*rng.NormFloat64() }
+	}
+	if other := mustRun(t, m, 0, 0, explore.Settings{}).NearestOther(); other == nil || other.Nearest.Distance != 0 {
+		t.Errorf("%+v", other)
+	}
+}

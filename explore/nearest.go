@@ -82,6 +82,13 @@ func (s *search) locateRegimes() {
 // straight in, along the regime's edge, and by putting parameters back. The
 // straight pull grows bolder after a hit and more careful after a miss.
 func (s *search) approach(ctx context.Context) error {
+	// One run cannot show that the user's values have only one regime.
+	const moreAtHome = 4
+	if s.Setup.Seeds == 1 && !s.model.Deterministic && s.pointsLeft() >= 5*moreAtHome {
+		if err := s.visit(ctx, slices.Repeat([][]float64{s.Setup.Values}, moreAtHome)); err != nil {
+			return err
+		}
+	}
 	home, boldness := s.home(), map[string]float64{}
 	for s.pointsLeft() > 0 {
 		names, closest := s.nearestRuns()

@@ -23,13 +23,11 @@ import (
 // DefaultBudget is the runs of a map with one seed at each point.
 const DefaultBudget = 600
 
-// Limits on a map. The finest lattice has 57,600 cells.
-const (
-	MinPoints = 16
-	MaxBudget = 20_000
-)
+// MaxBudget limits a map, whose finest lattice has 57,600 cells.
+const MaxBudget = 20_000
 
 const (
+	minPoints       = 16
 	sketchedOutputs = 3
 	sketchedPoints  = 100_000 // over all runs, though each keeps enough to show its shape
 	extraSeeds      = 2       // at a point that is run again
@@ -108,7 +106,7 @@ func newMapper(r *runner.Runner, setup model.Setup, plane Plane, settings Settin
 	}
 	overlay := stiffCost(settings.Stiff)
 	budget := cmp.Or(settings.Budget, min(DefaultBudget*setup.Seeds+overlay, MaxBudget))
-	if least := MinPoints*setup.Seeds + overlay; budget < least || budget > MaxBudget {
+	if least := minPoints*setup.Seeds + overlay; budget < least || budget > MaxBudget {
 		return nil, fmt.Errorf("a budget of %d runs is out of range: this map needs at least %d, and the limit is %d", budget, least, MaxBudget)
 	}
 	// Runs are copied for grouping, and each has a sketch.

@@ -19,13 +19,13 @@ const maxGroups = 12
 
 // Set tells which regime a run is in.
 type Set struct {
-	description model.Description
-	outputs     []string
-	stepLength  float64
-	root        *group
+	outputs    []string
+	stepLength float64
+	root       *group
 }
 
-// group is a node of the tree that sorts runs. A leaf is a regime.
+// group is a node of the tree that sorts runs. A leaf is a regime, and one that was
+// joined to another has that as its only part.
 type group struct {
 	members []*Observation // until it is split or named
 	choose  func(*Observation) int
@@ -38,7 +38,7 @@ type splitter func(members []*Observation) (choose func(*Observation) int, n int
 
 // Find groups the observations that no rule or outcome names.
 func Find(d model.Description, setup model.Setup, observations []Observation) *Set {
-	s := &Set{description: d, outputs: setup.Outputs, stepLength: d.StepLength(setup.Values), root: &group{}}
+	s := &Set{outputs: setup.Outputs, stepLength: d.StepLength(setup.Values), root: &group{}}
 	for i := range observations {
 		if o := &observations[i]; o.Regime == "" && o.Profiles != nil {
 			s.root.members = append(s.root.members, o)
@@ -48,7 +48,7 @@ func Find(d model.Description, setup model.Setup, observations []Observation) *S
 	for _, split := range splitters(scales) {
 		leaves = splitAll(leaves, split.splitter, split.fewest)
 	}
-	s.nameGroups(joinAlike(leaves, scales))
+	nameGroups(joinAlike(leaves, scales), d.Rules)
 	return s
 }
 
@@ -135,11 +135,11 @@ func joinAlike(leaves []*group, scales []scale) (kept []*group) {
 }
 
 // nameGroups gives letters, the largest group first, skipping any that a rule has taken.
-func (s *Set) nameGroups(leaves []*group) {
+func nameGroups(leaves []*group, rules []model.Rule) {
 	slices.SortStableFunc(leaves, func(a, b *group) int { return cmp.Compare(len(b.members), len(a.members)) })
 	letter := 'A'
 	for _, g := range leaves {
-		for g.name == "" || slices.ContainsFunc(s.description.Rules, func(r model.Rule) bool { return r.Name == g.name }) {
+		for g.name == "" || slices.ContainsFunc(rules, func(r model.Rule) bool { return r.Name == g.name }) {
 			g.name = fmt.Sprintf("%c", letter)
 			letter++
 		}

@@ -138,31 +138,31 @@ func drivers(r explore.Regime) string {
 
 func whereSection(res *explore.Result) Section {
 	section := Section{Heading: "Where they lie", Figures: []Figure{discoveryFigure(res)}}
-	table := Table{Columns: []string{"regime", "favoured by"}}
+	table := Table{Columns: []string{"regime"}}
+	examples := Table{Caption: "Each command repeats the example run.", Columns: []string{"regime", "command"}, Code: true}
+	regressed := res.Method != explore.Walk
+	if regressed {
+		table.Columns = append(table.Columns, "favoured by")
+	}
 	if res.Home != "" {
 		section.Text = []string{coordinates(res.Axes) + " The nearest point is the nearest that was run; a regime may come closer elsewhere."}
 		table.Columns = append(table.Columns, "distance", "nearest point")
 	}
-	examples := Table{Caption: "Each command repeats the example run.", Columns: []string{"regime", "command"}, Code: true}
 	for _, r := range res.Regimes {
-		row := []string{r.Name, drivers(r)}
-		if r.Nearest != nil && res.Home != "" {
-			row = append(row, words.Digits(r.Nearest.Distance, 2), changes(res, r.Nearest))
-		} else if res.Home != "" {
+		row := []string{r.Name}
+		if regressed {
+			row = append(row, drivers(r))
+		}
+		if r.Name == res.Home || res.Home != "" && r.Nearest.Distance == 0 {
 			row = append(row, "0", "your values")
+		} else if res.Home != "" {
+			row = append(row, words.Digits(r.Nearest.Distance, 2), changes(res, r.Nearest))
 		}
 		table.Rows = append(table.Rows, row)
 		if r.Command != "" {
 			examples.Rows = append(examples.Rows, []string{r.Name, r.Command})
 		}
 	}
-	if res.Method == explore.Walk {
-		table.Columns = slices.Delete(table.Columns, 1, 2)
-		for i, row := range table.Rows {
-			table.Rows[i] = slices.Delete(row, 1, 2)
-		}
-	}
-	section.Figures[0].Wide = true
 	for _, t := range []Table{table, examples} {
 		if len(t.Columns) > 1 && t.Rows != nil {
 			section.Tables = append(section.Tables, t)
@@ -179,7 +179,7 @@ func (p *Page) addRegression(res *explore.Result) {
 		p.Answer = append(p.Answer, text)
 	}
 	spectrum := spectrumFigure(s)
-	spectrum.Caption = "Each eigenvalue over the largest, with 95% intervals over runs. Those that are not above 0 cannot be shown."
+	spectrum.Caption = "Each eigenvalue over the largest, with 95% intervals over the points run. Those that are not above 0 cannot be shown."
 	p.Sections = append(p.Sections, Section{
 		Heading: "Stiff directions, by regression",
 		Text:    []string{text + " These directions are averages over the whole region, and may differ from those at any one point."},

@@ -128,7 +128,6 @@ func exampleSection(d model.Description, res *explore.Result) Section {
 	section := Section{Heading: "A typical run of each"}
 	outputs := res.Setup.Outputs[:min(len(res.Setup.Outputs), max(1, 2*maxOutputFigures/len(res.Regimes)), 4)]
 	for k, output := range outputs {
-		var figures []Figure
 		for _, r := range res.Regimes {
 			if k >= len(r.Sketches) || len(r.Sketches[k].Steps) == 0 {
 				continue
@@ -136,19 +135,20 @@ func exampleSection(d model.Description, res *explore.Result) Section {
 			f := timeFigure(d, res.Setup, fmt.Sprintf("%s: %s", r.Name, output), output)
 			f.Caption, f.Height = fmt.Sprintf("Run %d, typical of %s.", r.Example+1, words.Count(r.Runs, "run")), 200
 			f.Layers = append(f.Layers, sketchLine(r.Name, r.Sketches[k], d.StepLength(res.Setup.Values)))
-			figures = append(figures, f)
+			section.Figures = append(section.Figures, f)
 		}
-		section.Figures = append(section.Figures, figures...)
 	}
-	if section.Figures == nil {
-		section.Text = []string{"No run gave a series."}
+	for _, r := range res.Regimes {
+		if len(r.Sketches) == 0 || len(r.Sketches[0].Steps) == 0 {
+			section.Text = append(section.Text, fmt.Sprintf("There is no series to show of %s.", r.Name))
+		}
 	}
 	return section
 }
 
 func discoveryFigure(res *explore.Result) Figure {
 	found := slices.SortedFunc(slices.Values(res.Regimes), func(a, b explore.Regime) int { return cmp.Compare(a.First, b.First) })
-	f := Figure{Title: "When each regime was met", X: Axis{Label: "run"}, Y: Axis{Names: make([]string, len(found))}, Height: 70 + 20*len(found)}
+	f := Figure{Title: "When each regime was met", X: Axis{Label: "run"}, Y: Axis{Names: make([]string, len(found))}, Height: 70 + 20*len(found), Wide: true}
 	for i, r := range found {
 		f.Y.Names[i] = r.Name
 	}
