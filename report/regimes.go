@@ -96,6 +96,9 @@ func parameterFigure(res *explore.Result) Figure {
 			return floats.Dot(x, s.Eigenvectors[0]), floats.Dot(x, s.Eigenvectors[1])
 		}}
 		f.Caption = fmt.Sprintf("Seen along the two stiffest directions (1: %s; 2: %s).", combination(s.Parameters, s.Eigenvectors[0]), combination(s.Parameters, s.Eigenvectors[1]))
+		if s.Resolved < 2 {
+			f.Caption += []string{" Neither is resolved.", " The second is not resolved."}[s.Resolved]
+		}
 	case len(res.Axes) > 2:
 		view = widestPlane(res)
 		f.Caption = fmt.Sprintf("Seen along the two of the %d parameters that moved most.", len(res.Axes))

@@ -9,9 +9,9 @@ import (
 const (
 	fewValues = 32   // are simply sorted
 	mostBins  = 1024 // keeps the counts in the first-level cache
-	// deepest bounds how often a crowded bin is binned again. Values spread over
-	// hundreds of decades would otherwise take a pass for every three.
-	deepest = 3
+	// A crowded bin is binned once more, unless another copy of it would be large.
+	// Values spread over hundreds of decades would otherwise take a pass for every three.
+	deepest, mostRebinned = 2, 1 << 20
 )
 
 // Ranked replaces each of at most 255 ranks, counted from 0, by the value that
@@ -25,7 +25,7 @@ func Ranked(values []float64, lo, hi float64, ranks []float64) {
 // selector is the working space of one call.
 type selector struct {
 	bins   []uint16 // by value
-	sorted []float64
+	copied []float64
 	held   [deepest][][]float64 // by depth: the values of each bin that holds a rank
 }
 
@@ -36,11 +36,14 @@ var selectors = sync.Pool{New: func() any { return new(selector) }}
 func (s *selector) find(values []float64, lo, hi float64, ranks []float64, depth int) {
 	bins := min(len(values), mostBins)
 	perUnit := float64(bins-1) / (hi - lo)
-	if len(values) <= fewValues || depth == deepest || !(perUnit > 0 && perUnit <= math.MaxFloat64) {
-		s.sorted = append(s.sorted[:0], values...)
-		slices.Sort(s.sorted)
+	if len(values) <= fewValues || depth == deepest || depth > 0 && len(values) > mostRebinned || !(perUnit > 0 && perUnit <= math.MaxFloat64) {
+		if depth == 0 { // they are the caller's
+			s.copied = append(s.copied[:0], values...)
+			values = s.copied
+		}
+		slices.Sort(values)
 		for i, rank := range ranks {
-			ranks[i] = s.sorted[int(rank)]
+			ranks[i] = values[int(rank)]
 		}
 		return
 	}
@@ -64,11 +67,13 @@ func (s *selector) find(values []float64, lo, hi float64, ranks []float64, depth
 	held := slices.Grow(s.held[depth][:0], len(ranks)+1)[:len(ranks)+1]
 	for i, rank := range ranks {
 		bin, _ := slices.BinarySearch(ends[:bins], int32(rank)+1)
+		var before int32
 		if bin > 0 {
-			ranks[i] -= float64(ends[bin-1])
+			before = ends[bin-1]
 		}
+		ranks[i] -= float64(before)
 		if holder[bin] == 0 {
-			holder[bin], held[i+1] = uint8(i+1), held[i+1][:0]
+			holder[bin], held[i+1] = uint8(i+1), slices.Grow(held[i+1][:0], int(ends[bin]-before))
 		}
 		holderOf[i] = holder[bin]
 	}
