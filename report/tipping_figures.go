@@ -176,7 +176,7 @@ func learntEquation(res *tipping.Result) Section {
 	}
 	name := noise.Layers[0].Name
 	dots, bars, sizes := Layer{Mark: Dot, Name: name, Hollow: true}, Layer{Mark: Segment, Name: name}, Layer{Mark: Dot, Name: name, Hollow: true}
-	for _, b := range res.Fit.Bins(res.Data, values[0]) {
+	for _, b := range res.Fit.Bins(values[0]) {
 		dots.add(b.Z, b.Drift)
 		bars.addSpan(b.Z, b.Drift-1.96*b.DriftError, b.Drift+1.96*b.DriftError)
 		sizes.add(b.Z, b.Sigma)
@@ -227,16 +227,8 @@ func learntCoordinate(d model.Description, res *tipping.Result) Section {
 	}
 	s := Section{Heading: "The coordinate", Text: []string{text + "."}, Figures: []Figure{memory}}
 	if chosen.Name != res.Output {
-		cloud, seen := Layer{Mark: Dot, Faint: true}, 0
-		for i, path := range res.Data.Paths {
-			for t, y := range path.Outputs[0] {
-				if z := res.Fit.Values()[i][t]; res.Fit.SDE.State.Contains(z) {
-					if seen++; seen%(1+res.Fit.Pairs/800) == 0 {
-						cloud.add(y, z)
-					}
-				}
-			}
-		}
+		cloud := Layer{Mark: Dot, Faint: true}
+		cloud.X, cloud.Y = res.Fit.Scatter(800)
 		s.Figures = append(s.Figures, Figure{Title: "The coordinate against " + res.Output, Caption: "The scatter is the fast fluctuation that the coordinate leaves out.", X: Axis{Label: res.Output}, Y: Axis{Label: "z"}, Layers: []Layer{cloud}})
 	}
 	if g := res.Geometry; g != nil {

@@ -7,16 +7,22 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/brink/brink/internal/dense"
 	"github.com/brink/brink/internal/peer"
 )
 
 func BenchmarkNetworksAgainstPyTorch(b *testing.B) {
 	rng, e := rand.New(rand.NewPCG(1, 1)), estimator{}
 	var rows [][]float64
-	for range 100_000 {
+	for i := range 100_000 {
+		if i%dense.Height == 0 {
+			e.pairs = append(e.pairs, &batch{n: dense.Height})
+		}
 		z, p, h := 2*rng.Float64()-1, 2*rng.Float64()-1, 0.05+0.1*rng.Float64()
 		dz := h*(0.3*p+z-2*z*z*z) + math.Sqrt(h)*(0.1+0.05*z*z)*rng.NormFloat64()
-		e.pairs, rows = append(e.pairs, pair{z: z, p: p, dz: dz, h: h}), append(rows, []float64{z, p, dz, h})
+		last, row := e.pairs[len(e.pairs)-1], i%dense.Height
+		last.z[row], last.p[row], last.dz[row], last.h[row] = z, p, dz, h
+		rows = append(rows, []float64{z, p, dz, h})
 	}
 	torch := peer.Python(b, "torch", "testdata/networks.py", rows, maxTrainingSteps)
 	peer.Compare(b, torch, func() {
@@ -27,10 +33,10 @@ func BenchmarkNetworksAgainstPyTorch(b *testing.B) {
 	// PyTorch's loss leaves out the mean of ln(h/mean h), which no weight changes.
 	loss := []float64{0}
 	e.addLosses(loss, e.pairs)
-	for _, q := range e.pairs {
-		loss[0] -= math.Log(q.h / 0.1)
+	for _, row := range rows {
+		loss[0] -= math.Log(row[3] / 0.1)
 	}
-	if mean := loss[0] / float64(len(e.pairs)); mean > torch.Values[0]+0.003 {
+	if mean := loss[0] / float64(len(rows)); mean > torch.Values[0]+0.003 {
 		b.Errorf("the loss is %v, and PyTorch's %v", mean, torch.Values[0])
 	}
 }

@@ -8,10 +8,14 @@
 package surrogate
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/brink/brink/internal/dense"
 	"github.com/brink/brink/internal/stats"
 	"github.com/brink/brink/model"
 )
@@ -75,42 +79,18 @@ func (d Data) check() error {
 	return nil
 }
 
-// series holds one number for each time of each path.
-type series [][]float64
-
-func (d Data) output(k int) series {
-	s := make(series, len(d.Paths))
-	for i, p := range d.Paths {
-		s[i] = p.Outputs[k]
-	}
-	return s
-}
-
-// compute evaluates f at each time of each path.
-func (d Data) compute(f func(path, t int) float64) series {
-	s := make(series, len(d.Paths))
-	for i, p := range d.Paths {
-		s[i] = make([]float64, len(p.Time))
-		for t := range s[i] {
-			s[i][t] = f(i, t)
-		}
-	}
-	return s
-}
-
 // Step is the median time between successive samples.
 func (d Data) Step() float64 {
 	var steps []float64
 	for _, p := range d.Paths {
-		for t := 1; t < len(p.Time); t += 1 + len(p.Time)/50 {
+		for t := 1; t < len(p.Time); t += 1 + len(p.Time)/8 {
 			steps = append(steps, p.Time[t]-p.Time[t-1])
 		}
 	}
 	if len(steps) == 0 {
 		return 1
 	}
-	slices.Sort(steps)
-	return steps[len(steps)/2]
+	return stats.UpperMedian(steps)
 }
 
 func (d Data) groups() (n int) {
@@ -122,37 +102,81 @@ func (d Data) groups() (n int) {
 
 // ParameterRange is the zero Range when there is no parameter.
 func (d Data) ParameterRange() model.Range {
-	var all series
-	for _, p := range d.Paths {
-		all = append(all, p.Parameter)
-	}
-	return all.span(0)
+	return d.join(func(p Path) []float64 { return p.Parameter }).span(0)
 }
+
+// series holds one number for each time of each path, path after path. It has room
+// for a whole column from any of its places.
+type series []float64
+
+func newSeries(n int) series { return make(series, n, n+dense.Height) }
+
+func (s series) column(from int) *dense.Column { return (*dense.Column)(s[from : from+dense.Height]) }
+
+// join strings together one part of every path. A part that is nil stands for zeros.
+func (d Data) join(part func(Path) []float64) series {
+	s, at := newSeries(d.size()), 0
+	for _, p := range d.Paths {
+		copy(s[at:], part(p))
+		at += len(p.Time)
+	}
+	return s
+}
+
+func (d Data) size() (n int) {
+	for _, p := range d.Paths {
+		n += len(p.Time)
+	}
+	return n
+}
+
+func (d Data) output(k int) series { return d.join(func(p Path) []float64 { return p.Outputs[k] }) }
 
 // span is the range of the finite values, less the given share at each end.
 func (s series) span(tail float64) model.Range {
-	var values []float64
-	for _, part := range s {
-		for _, v := range part {
-			if stats.Finite(v) {
-				values = append(values, v)
+	stride := 1
+	if tail > 0 {
+		stride += len(s) / 30_000
+	}
+	values := make([]float64, 0, len(s)/stride+1)
+	for start := 0; start < stride && len(values) < cap(values)/2; start++ { // a stride may meet only gaps
+		for i := start; i < len(s); i += stride {
+			if stats.Finite(s[i]) {
+				values = append(values, s[i])
 			}
 		}
 	}
-	if len(values) == 0 {
+	switch {
+	case len(values) == 0:
 		return model.Range{}
+	case tail == 0:
+		return model.Between(floats.Min(values), floats.Max(values))
 	}
-	if tail == 0 {
-		return model.Between(slices.Min(values), slices.Max(values))
+	return model.Between(stats.Quantile(values, tail), stats.Quantile(values, 1-tail))
+}
+
+// toUnit maps a range onto −1 to 1, in place.
+func (s series) toUnit(r model.Range) series {
+	shift := unit(r, r.Min)
+	scale := (unit(r, r.Max) - shift) / cmp.Or(r.Max-r.Min, 1)
+	for i, x := range s {
+		s[i] = (x-r.Min)*scale + shift
 	}
-	stride := 1 + len(values)/30_000
-	for i := range len(values) / stride {
-		values[i] = values[i*stride]
+	return s
+}
+
+func (s series) clone() series { return append(newSeries(len(s))[:0], s...) }
+
+// mixed is a weighted sum of series.
+func mixed(weights []float64, parts []series) series {
+	sum, columns := newSeries(len(parts[0])), make([]*dense.Column, len(parts))
+	for at := 0; at < len(sum); at += dense.Height {
+		for k, part := range parts {
+			columns[k] = part.column(at)
+		}
+		sum.column(at).Mix(weights, columns...)
 	}
-	values = values[:len(values)/stride]
-	slices.Sort(values)
-	cut := int(tail * float64(len(values)))
-	return model.Between(values[cut], values[len(values)-1-cut])
+	return sum
 }
 
 // unit maps a range onto −1 to 1, and everything to 0 if the range has no width.
@@ -166,36 +190,4 @@ func unit(r model.Range, x float64) float64 {
 // Along is the point at the given share of the way through a range.
 func Along(r model.Range, share float64) float64 {
 	return min(r.Min+share*(r.Max-r.Min), r.Max)
-}
-
-// pair is the change of the coordinate over about one lag.
-type pair struct {
-	z, p    float64 // at the start, mapped onto −1 to 1
-	dz, h   float64 // the change, in the same units, and the time that it took
-	group   int32
-	follows bool // it starts where the pair before it ended
-}
-
-// pairs lists the changes of z over lag samples. With overlap, one starts at nearly
-// every sample. Pairs are chosen by where they start, never by where they end.
-func (d Data) pairs(z series, frame SDE, lag int, overlap bool) []pair {
-	var pairs []pair
-	longest, stride := 3*float64(lag)*d.Step(), lag
-	if overlap {
-		stride = (lag + 3) / 4 // closer pairs add next to nothing
-	}
-	for i, path := range d.Paths {
-		last, ended := len(path.Time)-1, -1
-		for t := 0; t < last && (path.Stopped || t+lag <= last); t += stride {
-			end := min(t+lag, last)
-			h, p := path.Time[end]-path.Time[t], path.parameter(t)
-			if !frame.State.Contains(z[i][t]) || !stats.Finite(z[i][end]) || !stats.Finite(p) || h > longest {
-				continue
-			}
-			from := unit(frame.State, z[i][t])
-			pairs = append(pairs, pair{from, unit(frame.Parameter, p), unit(frame.State, z[i][end]) - from, h, int32(path.Group), ended == t})
-			ended = end
-		}
-	}
-	return pairs
 }

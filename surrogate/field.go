@@ -80,7 +80,11 @@ func learnField(ctx context.Context, r *Reduced, steps []transition, rng *rand.R
 		floats.Scale(math.Sqrt(float64(len(fluxes)))/floats.Norm(fluxes, 2), fluxes)
 		net := network.NewTrainee(len(inputs[0]), []int{fieldNeurons, fieldNeurons}, rng)
 		squaredError := func(i int, out, slopes []float32) { slopes[0] = 2 * (out[0] - float32(fluxes[i])) }
-		if err := network.Train(ctx, []*network.Trainee{net}, inputs, squaredError, min(200+len(inputs)/15, 3000), rng); err != nil {
+		var single []float32
+		for _, x := range slices.Concat(inputs...) {
+			single = append(single, float32(x))
+		}
+		if err := network.Train(ctx, []*network.Trainee{net}, single, squaredError, min(200+len(inputs)/15, 3000), rng); err != nil {
 			return err
 		}
 		r.Network, _ = net.Result()

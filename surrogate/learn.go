@@ -49,7 +49,7 @@ type SDEFit struct {
 	Lag        float64     `json:"lag"`        // in units of time
 	Form       Form        `json:"form"`
 	// NetworkGain is by how many standard errors the networks beat the polynomials
-	// on held-out data. They are used above 2. It is NaN if the form was given.
+	// on held-out data. They are used above 2. It is NaN if they were not tried.
 	NetworkGain float64   `json:"network_gain"`
 	Pairs       int       `json:"pairs"`
 	Groups      int       `json:"groups"`
@@ -57,7 +57,8 @@ type SDEFit struct {
 
 	replicas []SDE // from resampled groups
 	variants []SDE // with twice the lag, and with rival drifts
-	z        series
+	data     *samples
+	separate pairs // those that do not overlap
 	guide    *Function
 }
 
@@ -86,24 +87,27 @@ func LearnSDE(ctx context.Context, d Data, s SDESettings) (*SDEFit, error) {
 	if d.groups() < minGroups {
 		return nil, fmt.Errorf("%w: %d independent groups of paths, and intervals need %d", ErrTooFewData, d.groups(), minGroups)
 	}
-	candidates, best, err := chooseCoordinate(ctx, d, s)
+	data := newSamples(d)
+	candidates, c, err := data.chooseCoordinate(ctx, s)
 	if err != nil {
 		return nil, err
 	}
-	c := candidates[best]
-	e := &estimator{SDE: c.frame, groups: d.groups(), pairs: d.pairs(c.z, c.frame, c.lag, true)}
-	fit := &SDEFit{Coordinate: c, Candidates: candidates, Lag: c.Lag, Pairs: len(e.pairs), Groups: e.groups, z: c.z}
+	e := &estimator{SDE: c.frame, groups: d.groups(), pairs: data.pairs(c, c.lag, true)}
+	fit := &SDEFit{Coordinate: c, Candidates: candidates, Lag: c.Lag, Pairs: e.pairs.count(), Groups: e.groups, data: data}
 	if s.Rough {
 		e.start(e.polynomial(4, 2), e.polynomial(2, 1))
 		e.improve(2)
 		fit.SDE, fit.Form = e.SDE, Polynomial
 		return fit, e.check(c.Name)
 	}
+	if fit.separate = e.pairs; c.lag > 1 {
+		fit.separate = data.pairs(c, c.lag, false)
+	}
 	rng := rand.New(rand.NewPCG(s.Seed, 4))
-	if fit.Form, fit.NetworkGain, err = e.chooseForm(ctx, s.Form, rng); err != nil {
+	if fit.Form, fit.NetworkGain, err = e.chooseForm(ctx, s.Form, fit.separate, rng); err != nil {
 		return nil, err
 	}
-	longer := *e
+	plain := *e
 	finish := func(e *estimator) {
 		if slices.ContainsFunc(c.Memory, Memory.nearlyClean) { // the next order is that of a true diffusion
 			e.correct()
@@ -113,7 +117,7 @@ func LearnSDE(ctx context.Context, d Data, s SDESettings) (*SDEFit, error) {
 	if err := e.check(c.Name); err != nil {
 		return nil, err
 	}
-	fit.SDE, fit.guide, fit.Residuals = e.SDE, e.guide, e.residuals(d.pairs(c.z, c.frame, c.lag, false))
+	fit.SDE, fit.guide, fit.Residuals = e.SDE, e.guide, e.residuals(fit.separate)
 	for range replicas {
 		counts := make([]float64, e.groups)
 		for range counts {
@@ -121,7 +125,8 @@ func LearnSDE(ctx context.Context, d Data, s SDESettings) (*SDEFit, error) {
 		}
 		fit.replicas = append(fit.replicas, e.resampled(func(g int) float64 { return counts[g] }))
 	}
-	if longer.pairs = d.pairs(c.z, c.frame, 2*c.lag, true); len(longer.pairs) >= minPairs {
+	longer := plain
+	if longer.pairs = data.pairs(c, 2*c.lag, true); longer.pairs.count() >= minPairs {
 		longer.improve(2)
 		finish(&longer)
 		fit.variants = append(fit.variants, longer.SDE)
@@ -142,84 +147,21 @@ func (e *estimator) check(coordinate string) error {
 	return nil
 }
 
-// chooseForm fits the given form or, given none, polynomials unless networks
-// predict held-out groups clearly better.
-func (e *estimator) chooseForm(ctx context.Context, form Form, rng *rand.Rand) (_ Form, gain float64, err error) {
-	e.choosePolynomials()
-	if gain = math.NaN(); form == "" {
-		if gain, err = e.networkGain(ctx, rng); err != nil {
-			return "", 0, err
-		}
-	}
-	if form != Network && !(gain > 2) {
-		return Polynomial, gain, nil
-	}
-	if err := e.trainNetworks(ctx, rng); err != nil {
-		return "", 0, err
-	}
-	e.rivals = nil
-	e.improve(2) // fitting the last layers again lets them be resampled
-	return Network, gain, nil
-}
-
-// networkGain holds out each quarter of the groups in turn, until enough pairs have
-// been predicted.
-func (e *estimator) networkGain(ctx context.Context, rng *rand.Rand) (float64, error) {
-	const quarters, enough = 4, 5000
-	ofPolynomials, ofNetworks := make([]float64, e.groups), make([]float64, e.groups)
-	for quarter, predicted := int32(0), 0; quarter < quarters && predicted < enough; quarter++ {
-		trial := estimator{SDE: e.SDE, groups: e.groups}
-		var held []pair
-		for _, q := range e.pairs {
-			if q.group%quarters == quarter {
-				held = append(held, q)
-			} else {
-				trial.pairs = append(trial.pairs, q)
-			}
-		}
-		if len(trial.pairs) == 0 {
-			continue
-		}
-		trial.improve(2)
-		trial.addLosses(ofPolynomials, held)
-		if err := trial.trainNetworks(ctx, rng); err != nil {
-			return 0, err
-		}
-		trial.addLosses(ofNetworks, held)
-		predicted += len(held)
-	}
-	unused := func(loss float64) bool { return loss == 0 }
-	// As among the polynomials, the one group that most tests extrapolation does not count.
-	lonely := floats.MaxIdx(floats.SubTo(make([]float64, e.groups), ofPolynomials, ofNetworks))
-	ofPolynomials[lonely], ofNetworks[lonely] = 0, 0
-	return advantage(slices.DeleteFunc(ofNetworks, unused), slices.DeleteFunc(ofPolynomials, unused)), nil
-}
-
 // residuals tests pairs that do not overlap.
-func (e *estimator) residuals(pairs []pair) Residuals {
-	r := make([]float64, len(pairs))
-	for i, q := range pairs {
-		r[i], _ = e.residual(q)
-	}
-	out := Residuals{Skewness: stat.Skew(r, nil), Kurtosis: stat.ExKurtosis(r, nil)}
-	out.Autocorrelation, out.Error = autocorrelation(pairs, r)
-	slices.Sort(r)
+func (e *estimator) residuals(separate pairs) Residuals {
+	r := make([]float64, 0, separate.count())
+	var squares, cubes, fourths float64 // about zero, which the fit makes their mean
+	e.each(separate, func(_ *batch, f *forecast, i int) {
+		x := f.residual[i]
+		r, squares, cubes, fourths = append(r, x), squares+x*x, cubes+x*x*x, fourths+x*x*x*x
+	})
+	n, memory := float64(len(r)), e.memory(separate)
+	out := Residuals{Autocorrelation: memory.Autocorrelation, Error: memory.Error, Skewness: cubes / n / math.Pow(squares/n, 1.5), Kurtosis: fourths*n/(squares*squares) - 3}
 	for x := -3.0; x <= 3; x += 0.25 {
-		out.Quantiles = append(out.Quantiles, stat.Quantile(distuv.UnitNormal.CDF(x), stat.Empirical, r, nil))
+		out.Quantiles = append(out.Quantiles, math.Floor(distuv.UnitNormal.CDF(x)*n))
 	}
+	stats.Ranked(r, floats.Min(r), floats.Max(r), out.Quantiles)
 	return out
-}
-
-// autocorrelation is that of the residuals of successive pairs, with its standard error.
-func autocorrelation(pairs []pair, r []float64) (rho, se float64) {
-	var products, squares, spread float64
-	for i, q := range pairs {
-		if q.follows {
-			product := r[i] * r[i-1]
-			products, squares, spread = products+product, squares+(r[i]*r[i]+r[i-1]*r[i-1])/2, spread+product*product
-		}
-	}
-	return products / squares, math.Sqrt(spread) / squares
 }
 
 // Estimate is a quantity with its 95% interval.
@@ -249,32 +191,4 @@ func (f *SDEFit) Estimate(quantity func(*SDE) float64) Estimate {
 		}
 	}
 	return Estimate{value, value - half, value + half, float64(len(draws)) / float64(len(f.replicas))}
-}
-
-// Values gives the coordinate at each time of each path of the data.
-func (f *SDEFit) Values() [][]float64 { return f.z }
-
-// Bin is the mean drift and noise of the data in one stretch of the coordinate,
-// moved along the fitted equation to one value of the parameter.
-type Bin struct{ Z, Drift, DriftError, Sigma float64 }
-
-// Bins summarise d, the data of the fit, for drawing beside the equation at p.
-func (f *SDEFit) Bins(d Data, p float64) []Bin {
-	const count = 24
-	var sums [count]struct{ n, z, r, squares, spread float64 }
-	e := estimator{SDE: f.SDE, guide: f.guide}
-	for _, q := range d.pairs(f.z, f.SDE, f.Coordinate.lag, false) {
-		r, logVariance := e.residual(q)
-		s := &sums[min(int((q.z+1)/2*count), count-1)]
-		s.n, s.z, s.r, s.squares, s.spread = s.n+1, s.z+q.z, s.r+r, s.squares+r*r, s.spread+math.Exp(logVariance/2)/q.h
-	}
-	var bins []Bin
-	for _, s := range sums {
-		if s.n >= 10 {
-			z, perResidual := Along(f.SDE.State, (s.z/s.n+1)/2), f.SDE.halfWidth()*s.spread/s.n
-			size := math.Sqrt(s.squares / s.n)
-			bins = append(bins, Bin{z, f.SDE.Mu(z, p) + perResidual*s.r/s.n, perResidual * size / math.Sqrt(s.n), f.SDE.Sigma(z, p) * size})
-		}
-	}
-	return bins
 }

@@ -4,51 +4,123 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/floats"
 
+	"github.com/brink/brink/internal/dense"
 	"github.com/brink/brink/internal/stats"
-	"github.com/brink/brink/model"
 )
 
-// Period is that of an oscillation in an evenly sampled series, in samples, or 0 if
-// there is none. A diffusion in one dimension is reversible, so its autocorrelation
-// is never negative: a clear trough rules it out. One that is shallower than a half
-// belongs to a swing that dies within its first turn, and is not counted. NaN is a gap.
-func Period(y []float64) float64 {
-	var known []float64
-	for _, v := range y {
-		if stats.Finite(v) {
-			known = append(known, v)
-		}
+// Memory is the correlation between the residuals of successive lags. To first
+// order it is the error in σ² that a lag twice as long would remove.
+type Memory struct {
+	Lag             float64 `json:"lag"`
+	Autocorrelation float64 `json:"autocorrelation"`
+	Error           float64 `json:"se"`
+	// Trend is how the correlation changes over one standard deviation of the coordinate.
+	// Memory of one sign in a well and the other on its barrier averages to nothing,
+	// and still distorts the barrier.
+	Trend      float64 `json:"trend"`
+	TrendError float64 `json:"trend_se"`
+}
+
+// harmless is a correlation that changes even a high barrier by only a few tenths of the noise.
+const harmless = 0.01
+
+// excess is the part of the memory that is neither chance nor harmless.
+func (m Memory) excess() float64 {
+	return max(0, math.Abs(m.Autocorrelation)-max(2.5*m.Error, harmless)) + max(0, math.Abs(m.Trend)-max(3*m.TrendError, harmless))
+}
+
+func (m Memory) size() float64 { return math.Hypot(m.Autocorrelation, m.Trend) }
+
+func (m Memory) nearlyClean() bool { return m.excess() == 0 || m.size() < 0.1 }
+
+func totalExcess(memory []Memory) (sum float64) {
+	for _, m := range memory {
+		sum += m.excess()
 	}
-	mean, variance := stat.PopMeanVariance(known, nil)
-	if !(variance > 1e-20*mean*mean) {
-		return 0
-	}
-	squares := 1.0 // Bartlett's sum, up to the first lag at which the correlation is negative
-	trough, at := 0.0, 0
-	for lag, before := 1, 0; lag < len(y)/3; lag, before = lag+1+lag/12, lag {
-		var sum float64
-		for t, v := range y[lag:] {
-			if product := (v - mean) * (y[t] - mean); stats.Finite(product) {
-				sum += product
+	return sum
+}
+
+// memory is that of pairs that do not overlap.
+func (e *estimator) memory(separate pairs) Memory {
+	var before, n, squares float64
+	var z, products, spread [3]float64 // sums, by the power of z that they are multiplied by
+	f := new(forecast)
+	for _, b := range separate {
+		e.forecast(f, b, false)
+		for i, r := range f.residual[:b.n] {
+			if x, product := b.z[i], r*before; b.follows[i] {
+				n, squares, z[1], z[2] = n+1, squares+(r*r+before*before)/2, z[1]+x, z[2]+x*x
+				products[0], products[1] = products[0]+product, products[1]+product*x
+				product *= product
+				spread[0], spread[1], spread[2] = spread[0]+product, spread[1]+product*x, spread[2]+product*x*x
 			}
+			before = r
 		}
-		rho := sum / (variance * float64(len(known)))
-		if at > 0 && rho > 0 {
+	}
+	mean := z[1] / n
+	scale := squares * math.Sqrt(z[2]/n-mean*mean)
+	return Memory{
+		Autocorrelation: products[0] / squares, Error: math.Sqrt(spread[0]) / squares,
+		Trend: (products[1] - mean*products[0]) / scale, TrendError: math.Sqrt(spread[2]-2*mean*spread[1]+mean*mean*spread[0]) / scale,
+	}
+}
+
+// relaxation is the mean length of the pairs, in relaxation times.
+func (e *estimator) relaxation() (sum float64) {
+	var slope, curvature dense.Column
+	for _, b := range e.pairs {
+		e.Drift.shapeOver(&slope, &curvature, &b.z, &b.p)
+		slope.Mul(&slope, &b.h)
+		sum += floats.Norm(slope[:b.n], 1)
+	}
+	return sum / float64(e.pairs.count())
+}
+
+// chooseLag doubles the lag while it stays short against the relaxation time and
+// the data can test it. It reports false if there are too few data.
+func (s *samples) chooseLag(c *Candidate, given int) bool {
+	first := max(given, 1)
+	for lag := first; lag <= max(given, 1<<10); lag *= 2 {
+		e := estimator{SDE: c.frame, groups: s.groups(), pairs: s.pairs(*c, lag, false)}
+		if successive := e.pairs.successive(); successive < minPairs || lag > first && 2*successive < e.pairs.count() {
 			break
 		}
-		if rho < trough {
-			trough, at = rho, lag
+		e.start(e.polynomial(6, 2), e.polynomial(3, 1))
+		e.improve(1)
+		m := e.memory(e.pairs)
+		if m.Lag = float64(lag) * s.step; !stats.Finite(m.size()) || lag > first && (m.Error > 0.04 || e.relaxation() > 0.5) {
+			break
 		}
-		if at == 0 {
-			squares += 2 * rho * rho * float64(lag-before)
+		if c.Memory = append(c.Memory, m); given > 0 {
+			break
 		}
 	}
-	if trough > -max(0.5, 4.5*math.Sqrt(squares/float64(len(known)))) {
+	if len(c.Memory) == 0 {
+		return false
+	}
+	best := bestLag(c.Memory)
+	c.lag, c.Lag = first<<best, c.Memory[best].Lag
+	return true
+}
+
+// bestLag is the shortest from which on there is no memory, else the one with the
+// least. If none is nearly clean, it is the shortest, which blurs the drift least.
+func bestLag(memory []Memory) int {
+	least := 0
+	for i, m := range memory {
+		if totalExcess(memory[i:]) == 0 {
+			return i
+		}
+		if m.size() < memory[least].size() {
+			least = i
+		}
+	}
+	if !memory[least].nearlyClean() {
 		return 0
 	}
-	return 2 * float64(at)
+	return least
 }
 
 // Unexplained is the memory that the chosen lag and the longer ones show beyond
@@ -64,28 +136,4 @@ func (c Candidate) Momentum() (highest float64) {
 		highest = max(highest, m.Autocorrelation-2*m.Error)
 	}
 	return highest
-}
-
-// Visits counts the groups of d, the data of the fit, in which the coordinate crosses z.
-func (f *SDEFit) Visits(d Data, z float64) int {
-	visited := map[int]bool{}
-	for i, values := range f.z {
-		if slices.ContainsFunc(values, func(v float64) bool { return v < z }) && slices.ContainsFunc(values, func(v float64) bool { return v > z }) {
-			visited[d.Paths[i].Group] = true
-		}
-	}
-	return len(visited)
-}
-
-// Pull is the evidence that d, the data of the fit, have any drift between two levels:
-// twice the log of the likelihood ratio against a random walk. About a stable state it
-// is half the number of relaxation times spent there.
-func (f *SDEFit) Pull(d Data, over model.Range) (sum float64) {
-	for _, q := range d.pairs(f.z, f.SDE, f.Coordinate.lag, false) {
-		if over.Contains(Along(f.SDE.State, (q.z+1)/2)) {
-			mu := f.SDE.Drift.at(q.z, q.p)
-			sum += q.h * mu * mu * math.Exp(-f.SDE.LogVariance.at(q.z, q.p))
-		}
-	}
-	return sum
 }

@@ -93,9 +93,9 @@ func bursts(count, length int, outputs []string, start func(*rand.Rand) []float6
 	return d
 }
 
-// mixed has a slow variable with a fold at p = 0 and a fast one. Its outputs are their
+// twoVariables has a slow variable with a fold at p = 0 and a fast one. Its outputs are their
 // sum and the fast one, and its density is shifted by the first and widened by the second.
-func mixed(count int) Data {
+func twoVariables(count int) Data {
 	d := bursts(count, 30, []string{"sum", "fast"},
 		func(rng *rand.Rand) []float64 { return []float64{1.2*rng.Float64() - 0.6, 0.02 * rng.NormFloat64()} },
 		func(s []float64, p float64, rng *rand.Rand) (outputs, density []float64) {
@@ -118,7 +118,7 @@ func foldOf(s *SDE) float64 {
 }
 
 func TestCombinationCancelsTheFastVariable(t *testing.T) {
-	d := mixed(400)
+	d := twoVariables(400)
 	for i := range d.Paths {
 		d.Vector, d.Paths[i].Vectors = model.Output{}, nil
 	}
@@ -142,7 +142,7 @@ func TestDiffusionCoordinateAndNetworks(t *testing.T) {
 	if lanes.Bits() == 0 {
 		t.Skip("networks train slowly on one lane")
 	}
-	fit, err := LearnSDE(t.Context(), mixed(300), SDESettings{Coordinate: Diffusion, Form: Network})
+	fit, err := LearnSDE(t.Context(), twoVariables(300), SDESettings{Coordinate: Diffusion, Form: Network})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -169,7 +169,7 @@ func TestLongLagIsUnbiased(t *testing.T) {
 }
 
 func TestReducedModelsFindTheFold(t *testing.T) {
-	d := mixed(200)
+	d := twoVariables(200)
 	kinds := []ReducedSettings{{Kind: KindMap}, {Kind: KindField}, {Kind: KindField, Form: Network}}
 	if lanes.Bits() == 0 { // the fields are slow on one lane
 		kinds = kinds[:1]
@@ -267,7 +267,7 @@ func FuzzRead(f *testing.F) {
 }
 
 func TestTooFewData(t *testing.T) {
-	few, flat := mixed(24), mixed(100)
+	few, flat := twoVariables(24), twoVariables(100)
 	for i := range few.Paths {
 		few.Paths[i].Group = 0
 	}

@@ -3,32 +3,27 @@ package surrogate
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/brink/brink/manifold"
 )
 
-// moments are the mean and variance of the vector, if it is a density.
-func (d Data) moments() []feature {
-	if !d.Vector.Over.Bounded() {
-		return nil
-	}
-	moment := func(power int, about func(i, t int) float64) series {
-		return d.compute(func(i, t int) float64 {
-			v, centre, sum := d.Paths[i].Vectors[t], about(i, t), 0.0
-			for j, mass := range v {
-				x := Along(d.Vector.Over, (float64(j)+0.5)/float64(len(v))) - centre
-				if power == 2 {
-					x *= x
-				}
-				sum += mass * x
+// moment is the mean of the density or, of order 2, its variance, with its interval as 0 to 1.
+func (d Data) moment(order int) series {
+	s := newSeries(d.size())[:0]
+	for _, p := range d.Paths {
+		for _, v := range p.Vectors {
+			var mass, mean, square float64
+			for j, m := range v {
+				x := (float64(j) + 0.5) / float64(len(v))
+				mass, mean, square = mass+m, mean+m*x, square+m*x*x
 			}
-			return sum / floats.Sum(v)
-		})
+			s = append(s, [3]float64{1: mean / mass, 2: square/mass - mean*mean/(mass*mass)}[order])
+		}
 	}
-	mean := moment(1, func(int, int) float64 { return 0 })
-	return []feature{{"mean of " + d.Vector.Name, mean}, {"variance of " + d.Vector.Name, moment(2, func(i, t int) float64 { return mean[i][t] })}}
+	return s
 }
 
 // profile is the vector as it is best compared: for a density, the mass up to the
@@ -72,23 +67,25 @@ func (d Data) DiffusionMap() (m *manifold.Map, outputs []float64, err error) {
 	return m, outputs, err
 }
 
-func (d Data) componentFeatures(count int) []feature {
-	components, err := manifold.Principal(d.profiles(5000), count)
-	if err != nil {
-		return nil // there is no vector, or none that can be used
-	}
-	features := make([]feature, len(components.Axes))
-	for k := range features {
-		features[k] = feature{fmt.Sprintf("component %d of %s", k+1, d.Vector.Name), d.compute(func(int, int) float64 { return 0 })}
-	}
-	for i, p := range d.Paths {
-		for t, v := range p.Vectors {
-			for k, score := range components.Scores(d.profile(v)) {
-				features[k].series[i][t] = score
+// components passes on the scores of the leading principal components of the vector.
+func (d Data) components(count int, use func(name string, scores series)) {
+	principal, _ := manifold.Principal(d.profiles(5000), count) // without a usable vector it has no axes
+	for k, axis := range principal.Axes {
+		// A profile is linear in its vector, so the axis is carried back once instead.
+		weights := slices.Clone(axis)
+		if d.Vector.Over.Bounded() {
+			slices.Reverse(weights)
+			weights = d.profile(weights)
+			slices.Reverse(weights)
+		}
+		scores, centre := newSeries(d.size())[:0], floats.Dot(axis, principal.Mean)
+		for _, p := range d.Paths {
+			for _, v := range p.Vectors {
+				scores = append(scores, (floats.Dot(weights, v)-centre)/principal.Spread[k])
 			}
 		}
+		use(fmt.Sprintf("component %d of %s", k+1, d.Vector.Name), scores)
 	}
-	return features
 }
 
 // diffusionCoordinate uses a very wide kernel, since a narrow one flattens the
@@ -99,10 +96,11 @@ func (d Data) diffusionCoordinate() series {
 	if err != nil {
 		return nil
 	}
-	psi := m.Restrict(d.profiles(math.MaxInt))[0]
-	s := make(series, len(d.Paths))
-	for i, p := range d.Paths {
-		s[i], psi = psi[:len(p.Time)], psi[len(p.Time):]
+	psi := newSeries(d.size())[:0]
+	for paths := range slices.Chunk(d.Paths, 1+len(d.Paths)/32) {
+		if profiles := (Data{Vector: d.Vector, Paths: paths}).profiles(math.MaxInt); profiles != nil {
+			psi = append(psi, m.Restrict(profiles)[0]...)
+		}
 	}
-	return s
+	return psi
 }

@@ -205,9 +205,9 @@ func (res *Result) addStates(p float64) (added []State) {
 			return z
 		})
 		doubt := fmt.Sprintf("only %s of the resampled fits have it", words.Percent(e.Support))
-		if state.Stable && res.Fit.Visits(res.Data, state.Z) < minVisits {
+		if state.Stable && res.Fit.Visits(state.Z) < minVisits {
 			doubt = "the data go there only once or twice, so it cannot be told from a passing change"
-		} else if state.Stable && res.Jump == nil && res.Fit.Pull(res.Data, basinOf(all, i)) < minPull {
+		} else if state.Stable && res.Jump == nil && res.Fit.Pull(basinOf(all, i)) < minPull {
 			doubt = "the data return to it too seldom to be told from a random walk"
 		} else if e.Support >= minSupport {
 			held[i] = &State{p, e.Value, e.Low, e.High, state.Stable, sde.Slope(state.Z, p), e.Support}

@@ -8,8 +8,8 @@ import (
 	"github.com/brink/brink/internal/dense"
 )
 
-// Batch is the number of samples in one step of training.
-const Batch = 256
+// batch is the number of samples in one step of training.
+const batch = 256
 
 // Trainee is a feed-forward network with one output, in training.
 type Trainee struct {
@@ -33,7 +33,7 @@ func NewTrainee(inputs int, hidden []int, rng *rand.Rand) *Trainee {
 		size += (widths[l] + 1) * dense.Padded(width)
 	}
 	t := &Trainee{
-		input:   dense.New[float32](Batch, inputs),
+		input:   dense.New[float32](batch, inputs),
 		weights: make([]float32, size), gradient: make([]float32, size), mean: make([]float32, size), square: make([]float32, size),
 	}
 	at := 0
@@ -46,7 +46,7 @@ func NewTrainee(inputs int, hidden []int, rng *rand.Rand) *Trainee {
 				w.Row(i)[j] = float32((2*rng.Float64() - 1) * math.Sqrt(1/float64(widths[l])))
 			}
 		}
-		t.layers = append(t.layers, trainedLayer{w, g, dense.New[float32](width, widths[l]), dense.New[float32](Batch, width), dense.New[float32](Batch, width)})
+		t.layers = append(t.layers, trainedLayer{w, g, dense.New[float32](width, widths[l]), dense.New[float32](batch, width), dense.New[float32](batch, width)})
 	}
 	return t
 }
@@ -55,19 +55,13 @@ func NewTrainee(inputs int, hidden []int, rng *rand.Rand) *Trainee {
 // output of the kth network.
 type Loss func(sample int, outputs, slopes []float32)
 
-// Train minimises the mean loss over the inputs, which are of order one, by Adam.
+// Train minimises the mean loss by Adam. The inputs are of order one, sample after sample.
 // The rate falls from 0.01 to zero along a half cosine.
-func Train(ctx context.Context, nets []*Trainee, inputs [][]float64, loss Loss, steps int, rng *rand.Rand) error {
-	width := len(inputs[0])
-	single := make([]float32, 0, len(inputs)*width)
-	for _, x := range inputs {
-		for _, v := range x {
-			single = append(single, float32(v))
-		}
-	}
+func Train(ctx context.Context, nets []*Trainee, inputs []float32, loss Loss, steps int, rng *rand.Rand) error {
+	width := nets[0].input.Cols
 	outputs, slopes := make([]float32, len(nets)), make([]float32, len(nets))
-	order, next := rng.Perm(len(inputs)), 0
-	var chosen [Batch]int
+	order, next := rng.Perm(len(inputs)/width), 0
+	var chosen [batch]int
 	for step := 1; step <= steps && ctx.Err() == nil; step++ {
 		for i := range chosen {
 			if next == len(order) {
@@ -75,7 +69,7 @@ func Train(ctx context.Context, nets []*Trainee, inputs [][]float64, loss Loss, 
 				next = 0
 			}
 			chosen[i], next = order[next], next+1
-			copy(nets[0].input.Row(i), single[chosen[i]*width:])
+			copy(nets[0].input.Row(i), inputs[chosen[i]*width:])
 		}
 		for _, net := range nets {
 			net.forward(nets[0].input)
@@ -86,7 +80,7 @@ func Train(ctx context.Context, nets []*Trainee, inputs [][]float64, loss Loss, 
 			}
 			loss(sample, outputs, slopes)
 			for k, net := range nets {
-				net.last().slope.Data[i*dense.Block] = slopes[k] / Batch
+				net.last().slope.Data[i*dense.Block] = slopes[k] / batch
 			}
 		}
 		n := float64(step)
@@ -102,7 +96,7 @@ func Train(ctx context.Context, nets []*Trainee, inputs [][]float64, loss Loss, 
 func (t *Trainee) last() *trainedLayer { return &t.layers[len(t.layers)-1] }
 
 // ones is the input that a bias multiplies, for each sample of a batch.
-var ones = dense.Matrix[float32]{Rows: Batch, Cols: 1, Data: []float32{1}}
+var ones = dense.Matrix[float32]{Rows: batch, Cols: 1, Data: []float32{1}}
 
 func (t *Trainee) forward(x dense.Matrix[float32]) {
 	for l, layer := range t.layers {
