@@ -74,10 +74,11 @@ type Outcome string
 // The outcomes that mean the same in every model.
 const (
 	OK         Outcome = "ok"
-	Collapse   Outcome = "collapse"    // the modelled system ended
-	NoSolution Outcome = "no solution" // the model has no answer at these values
-	NotFinite  Outcome = "not finite"  // an output was NaN or infinite
-	EndedEarly Outcome = "ended early" // it gave too few steps, for no stated reason
+	Collapse   Outcome = "collapse"        // the modelled system ended
+	NoSolution Outcome = "no solution"     // the model has no answer at these values
+	NotFinite  Outcome = "not finite"      // an output was NaN or infinite
+	EndedEarly Outcome = "ended early"     // it gave too few steps, for no stated reason
+	BeyondData Outcome = "beyond the data" // a learnt model cannot say what comes next
 	Crash      Outcome = "crash"
 	Timeout    Outcome = "timeout"
 )
@@ -89,7 +90,7 @@ func (o Outcome) Failed() bool { return o == Crash || o == Timeout }
 // or an outcome that the model names, rather than its simulation going wrong.
 func (o Outcome) EndsSystem() bool {
 	switch o {
-	case OK, NoSolution, NotFinite, EndedEarly, Crash, Timeout:
+	case OK, NoSolution, NotFinite, EndedEarly, BeyondData, Crash, Timeout:
 		return false
 	}
 	return true

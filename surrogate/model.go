@@ -13,11 +13,8 @@ import (
 	"github.com/brink/brink/model"
 )
 
-// BeyondData is the outcome of a run that leaves the states that its model was learnt from.
-const BeyondData model.Outcome = "beyond the data"
-
 // Model is a learnt model, as it is saved. It refuses parameter values outside its
-// data, and a run that leaves them ends as [BeyondData].
+// data, and a run that leaves them ends as [model.BeyondData].
 type Model struct {
 	Format int    `json:"brink_learnt_model"`
 	Source string `json:"source"` // what it was learnt from
@@ -29,7 +26,7 @@ type Model struct {
 	Step      float64            `json:"step"`  // the time between outputs
 	Start     []float64          `json:"start"` // of the state
 	// Exits are where the model has tipped. An SDE is reflected at any edge of its
-	// data that lies past no exit.
+	// data that lies past no exit, unless the run is to stop at a level beyond that edge.
 	Exits []model.Stop `json:"exits,omitempty"`
 
 	// One of these is set.
@@ -109,7 +106,7 @@ func (m *Model) Run(ctx context.Context, req model.Request) (model.Run, error) {
 	if err != nil {
 		return model.Run{}, err
 	}
-	step, inside := m.stepper(m.parameterIn(req.Values), req.Seed), m.inside(state)
+	step, inside := m.stepper(req), m.inside(state)
 	for more := inside; more; {
 		if err := ctx.Err(); err != nil {
 			return model.Run{}, err
@@ -124,7 +121,10 @@ func (m *Model) Run(ctx context.Context, req model.Request) (model.Run, error) {
 	}
 	run := rec.Run()
 	if !inside {
-		run.Outcome, run.Detail = BeyondData, fmt.Sprintf("at %s = %.4g the run left the states that the model was learnt from", m.Outputs[0], m.observe(state)[0])
+		run.Outcome, run.Detail = model.BeyondData, fmt.Sprintf("at %s = %.4g the run left the states that the model was learnt from", m.Outputs[0], m.observe(state)[0])
+		if m.SDE != nil {
+			run.Detail += fmt.Sprintf(", which are from %.4g to %.4g; a threshold must lie between those", m.SDE.State.Min, m.SDE.State.Max)
+		}
 	}
 	if req.KeepState {
 		run.State, err = binary.Append(nil, binary.LittleEndian, state)
@@ -168,7 +168,8 @@ func (m *Model) inside(state []float64) bool {
 }
 
 // stepper returns the function that advances a state by one step.
-func (m *Model) stepper(p float64, seed uint64) func(state []float64) {
+func (m *Model) stepper(req model.Request) func(state []float64) {
+	p := m.parameterIn(req.Values)
 	if m.SDE == nil {
 		return func(state []float64) {
 			for i, change := range m.Reduced.change(state, p) {
@@ -176,15 +177,19 @@ func (m *Model) stepper(p float64, seed uint64) func(state []float64) {
 			}
 		}
 	}
-	s, rng := m.SDE, rand.New(rand.NewPCG(seed, 6))
+	s, rng := m.SDE, rand.New(rand.NewPCG(req.Seed, 6))
 	parts := min(math.Ceil(m.Step/s.timeStep(p)), 1000)
 	dt := m.Step / parts
-	exits := func(z float64) bool { return slices.ContainsFunc(m.Exits, func(e model.Stop) bool { return e.Met(z) }) }
+	// An edge with a threshold beyond it does not reflect, or the run would seem never to get there.
+	open := func(edge float64) bool {
+		return slices.ContainsFunc(m.Exits, func(e model.Stop) bool { return e.Met(edge) }) ||
+			slices.ContainsFunc(req.Stop, func(e model.Stop) bool { return !s.State.Contains(e.Level) && s.State.Clamp(e.Level) == edge })
+	}
 	return func(state []float64) {
 		z := state[0]
 		for i := 0.0; i < parts && s.State.Contains(z); i++ {
 			z += s.Mu(z, p)*dt + s.Sigma(z, p)*math.Sqrt(dt)*rng.NormFloat64()
-			if edge := s.State.Clamp(z); edge != z && !exits(edge) {
+			if edge := s.State.Clamp(z); edge != z && !open(edge) {
 				z = 2*edge - z
 			}
 		}

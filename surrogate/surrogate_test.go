@@ -196,7 +196,7 @@ func TestReducedModelsFindTheFold(t *testing.T) {
 			t.Errorf("%v: settled at %v with mass %v, want −0.4 and 1", s, end, mass)
 		}
 		req.Values[0], req.Steps = 0.09, 500
-		if run, _ := m.Run(t.Context(), req); run.Outcome != BeyondData {
+		if run, _ := m.Run(t.Context(), req); run.Outcome != model.BeyondData {
 			t.Errorf("%v: past the fold, the outcome is %s", s, run.Outcome)
 		}
 	}
@@ -223,8 +223,13 @@ func TestModelWaitsAsItsEquationDoes(t *testing.T) {
 		t.Errorf("mean wait %v, want %v", stat.Mean(times, nil), want)
 	}
 	req.Stop = nil
-	if run, _ := m.Run(t.Context(), req); run.Outcome != BeyondData {
+	if run, _ := m.Run(t.Context(), req); run.Outcome != model.BeyondData {
 		t.Errorf("without a stop, the outcome is %s", run.Outcome)
+	}
+	wall := req
+	wall.Values, wall.Stop = []float64{-0.9, 0.5}, []model.Stop{{Output: "x", Level: -3, Below: true}}
+	if run, _ := m.Run(t.Context(), wall); run.Outcome != model.BeyondData {
+		t.Errorf("on the way to a threshold beyond the data, the outcome is %s", run.Outcome)
 	}
 	outside := req
 	outside.Lift = &model.Coarse{Outputs: map[string]float64{"x": -30}}
