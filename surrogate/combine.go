@@ -14,8 +14,20 @@ import (
 	"github.com/brink/brink/model"
 )
 
-// maxCombined is how many other outputs a coordinate may be made of.
-const maxCombined = 32
+// MaxOutputs is how many of the data's outputs a coordinate or a state may be made of.
+const MaxOutputs = 33
+
+// The most principal components of the vector in a combination, and fast modes in a curved one.
+const maxScores, maxModes = 6, 8
+
+// Workspace is about the number of 8-byte words that a fit holds for each sample.
+func (d Data) Workspace() int {
+	features := min(len(d.Outputs), MaxOutputs)
+	if d.Vector.Name != "" {
+		features += maxScores
+	}
+	return 16 + features + (curveDegree+1)*min(features-1, maxModes)
+}
 
 // combiner builds coordinates from several features: the outputs, and principal
 // components of the vector.
@@ -39,10 +51,10 @@ var ofSlow = Function{Powers: []int{5, 2}}
 // one that accounts for most of the first output. The result has no z if there is none.
 func (s *samples) combine(within model.Range) *combiner {
 	c := &combiner{samples: s, within: within}
-	for k, name := range s.Outputs[:min(len(s.Outputs), 1+maxCombined)] {
+	for k, name := range s.Outputs[:min(len(s.Outputs), MaxOutputs)] {
 		c.add(name, s.output(k))
 	}
-	s.components(6, c.add)
+	s.components(maxScores, c.add)
 	n := len(c.features)
 	if n < 2 {
 		return c
@@ -84,80 +96,82 @@ func columnsOf(dst []*dense.Column, all []series, at int) []*dense.Column {
 	return dst
 }
 
-// curveDegree is that of a weight in the slow state. A cubic changes nothing more.
+// curveDegree is that of a weight in the slow state.
 const curveDegree = 2
 
 // curve bends the combination. The weights that cancel the fast modes change along the
 // way from a well to its barrier, and fixed ones leave noise in the coordinate that
-// lowers the barrier. So it adds each fast mode, with a weight that is a function of the
-// slow state, such that none of these terms helps to predict the coordinate's next step.
+// lowers the barrier. So it adds to the slow state all that the fast modes will push it
+// by as they decay, with weights that depend on where it is.
+//
+// The slow state is taken to be still meanwhile. Allowing for its own relaxation has no
+// solution where that is as quick as theirs, as it may be deep in a well.
 func (c *combiner) curve() series {
 	if c.z == nil {
 		return nil
 	}
 	slow := c.z.clone().toUnit(c.within)
 	var terms []series
-	for _, fast := range c.fastModes(slow) {
-		terms = append(terms, fast)
+	for _, term := range c.fastModes(slow) {
+		terms = append(terms, term)
 		for range curveDegree {
-			fast = fast.clone()
-			floats.Mul(fast, slow)
-			terms = append(terms, fast)
+			term = term.clone()
+			for t, s := range slow {
+				term[t] *= max(-1, min(s, 1)) // beyond the fit, the weights stay as they are
+			}
+			terms = append(terms, term)
 		}
 	}
 	n, known, work := len(terms), ofSlow.size(), ofSlow.work()
 	if n == 0 {
 		return nil
 	}
-	// Each round is a Newton step that takes the slow state to be still, against the fast modes.
-	for range 3 {
-		steps := sumRows(known+n, n+1, c.usable, func(row []*dense.Column, at int) []*dense.Column {
-			row = ofSlow.features(row, work, slow.column(at), c.p.column(at))
-			return append(columnsOf(columnsOf(row, terms, at), terms, at+1), slow.column(at+1))
-		}).Solve(1e-10)
-		decay := mat.NewDense(n, n, nil)
-		for j, weights := range steps[:n] {
-			decay.SetCol(j, weights[known:])
-			decay.Set(j, j, decay.At(j, j)-1)
-		}
-		var shift mat.VecDense
-		if !stats.Finite(floats.Sum(steps[n])) || shift.SolveVec(decay, mat.NewVecDense(n, steps[n][known:])) != nil {
-			return nil
-		}
-		shift.ScaleVec(-1, &shift)
-		slow = mixed(append(shift.RawVector().Data, 1), append(terms, slow))
+	steps := sumRows(known+n, n+1, c.usable, func(row []*dense.Column, at int) []*dense.Column {
+		row = ofSlow.features(row, work, slow.column(at), c.p.column(at))
+		return append(columnsOf(columnsOf(row, terms, at), terms, at+1), slow.column(at+1))
+	}).Solve(1e-10)
+	// If the terms step by A and push the slow state by b, they push it by (I − Aᵀ)⁻¹b in all.
+	decay := mat.NewDense(n, n, nil)
+	for j, weights := range steps[:n] {
+		floats.Scale(-1, weights)
+		weights[known+j]++
+		decay.SetCol(j, weights[known:])
 	}
-	z, _ := c.rescaled(slow, c.within, 1)
+	var push mat.VecDense
+	if !stats.Finite(floats.Sum(steps[n])) || push.SolveVec(decay, mat.NewVecDense(n, steps[n][known:])) != nil {
+		return nil
+	}
+	z, _ := c.rescaled(mixed(append(push.RawVector().Data, 1), append(terms, slow)), c.within, 1)
 	return z
 }
 
 // fastModes are the principal components of what the slow state leaves unexplained of the features.
 func (c *combiner) fastModes(slow series) (modes []series) {
-	const most, sample = 8, 2000
-	cubic, n := Function{Powers: []int{4}}, len(c.features)
-	work := cubic.work()
-	fitted := sumRows(cubic.size(), n, c.usable, func(row []*dense.Column, at int) []*dense.Column {
-		return columnsOf(cubic.features(row, work, slow.column(at), dense.Ones), c.features, at)
+	const sample = 2000
+	n := len(c.features)
+	lines := sumRows(2, n, c.usable, func(row []*dense.Column, at int) []*dense.Column {
+		return columnsOf(append(row, dense.Ones, slow.column(at)), c.features, at)
 	}).Solve(1e-12)
 	var points [][]float64
 	for t := 0; t < len(slow); t += 1 + len(slow)/sample {
 		if c.usable[t] > 0 {
 			point := make([]float64, n)
-			for k, feature := range c.features {
-				cubic.Weights = fitted[k]
-				point[k] = feature[t] - cubic.at(slow[t], 0)
+			for k, line := range lines {
+				point[k] = c.features[k][t] - line[0] - line[1]*slow[t]
 			}
 			points = append(points, point)
 		}
 	}
-	principal, _ := manifold.Principal(points, min(most, n-1)) // an error leaves no axes
+	principal, _ := manifold.Principal(points, min(maxModes, n-1)) // an error leaves no axes
 	for j, axis := range principal.Axes {
 		floats.Scale(1/principal.Spread[j], axis)
-		cubic.Weights = make([]float64, cubic.size())
+		line := make([]float64, 2)
 		for k, weight := range axis {
-			floats.AddScaled(cubic.Weights, -weight, fitted[k])
+			floats.AddScaled(line, -weight, lines[k])
 		}
-		modes = append(modes, mixed(append(axis, 1), append(slices.Clip(c.features), cubic.along(slow))))
+		mode := mixed(append(axis, line[1]), append(slices.Clip(c.features), slow))
+		floats.AddConst(line[0], mode)
+		modes = append(modes, mode)
 	}
 	return modes
 }

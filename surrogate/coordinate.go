@@ -34,7 +34,7 @@ type Candidate struct {
 	Lag    float64  `json:"lag"` // the best of them
 
 	z     series // mapped onto −1 to 1 by the frame
-	frame SDE // the ranges only
+	frame SDE    // the ranges only
 	lag   int
 }
 
@@ -72,7 +72,7 @@ func (s *samples) chooseCoordinate(ctx context.Context, settings SDESettings) (t
 			best = c
 		}
 		c.z = nil
-		if tested = append(tested, c); totalExcess(best.Memory) == 0 {
+		if tested = append(tested, c); !best.Remembers() {
 			break
 		}
 	}

@@ -115,7 +115,7 @@ func (s series) column(from int) *dense.Column { return (*dense.Column)(s[from :
 
 // join strings together one part of every path. A part that is nil stands for zeros.
 func (d Data) join(part func(Path) []float64) series {
-	s, at := newSeries(d.size()), 0
+	s, at := newSeries(d.Size()), 0
 	for _, p := range d.Paths {
 		copy(s[at:], part(p))
 		at += len(p.Time)
@@ -123,7 +123,8 @@ func (d Data) join(part func(Path) []float64) series {
 	return s
 }
 
-func (d Data) size() (n int) {
+// Size counts the samples.
+func (d Data) Size() (n int) {
 	for _, p := range d.Paths {
 		n += len(p.Time)
 	}

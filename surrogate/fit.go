@@ -2,6 +2,7 @@ package surrogate
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -15,11 +16,11 @@ type estimator struct {
 	SDE
 	pairs  pairs
 	groups int
-	// guide is a drift fitted by the plain Euler–Maruyama likelihood. Once it is set, the
+	// guide is an equation fitted by the plain Euler–Maruyama likelihood. Once it is set, the
 	// mean and variance of a pair carry their next order in the lag, which removes a bias
 	// of about h·|μ′|/2 from both. Taking that order from the drift under way would
 	// feed its wiggles back into it.
-	guide *Function
+	guide *SDE
 	// rivals are drifts that might as well have been chosen: a richer one, and the best plainer one.
 	rivals []Function
 	// The normal equations of the last pass, by group.
@@ -29,8 +30,10 @@ type estimator struct {
 // forecast is what an equation says of a batch of pairs. The mean of a change is
 // gain·μ + offset.
 type forecast struct {
-	mu, logVariance, slope, curvature dense.Column // given to [weigh]
-	residual, variance                dense.Column // the surprise in standard deviations, and its variance
+	mu, logVariance dense.Column
+	// Derivatives in z of the guide's drift and log variance; zero without one.
+	slope, curvature, noiseSlope, noiseCurvature dense.Column
+	residual, variance                           dense.Column // the surprise in standard deviations, and its variance
 	// The next fit is to these values of μ, with these weights, and of ln σ².
 	drift, weight, noise dense.Column
 }
@@ -41,16 +44,19 @@ func (e *estimator) forecast(f *forecast, b *batch, cautious bool) {
 	e.Drift.over(&f.mu, &b.z, &b.p)
 	e.LogVariance.over(&f.logVariance, &b.z, &b.p)
 	if e.guide != nil {
-		e.guide.shapeOver(&f.slope, &f.curvature, &b.z, &b.p)
+		e.guide.Drift.shapeOver(&f.slope, &f.curvature, &b.z, &b.p)
+		e.guide.LogVariance.shapeOver(&f.noiseSlope, &f.noiseCurvature, &b.z, &b.p)
 	}
 	weigh(f, b, cautious)
 }
 
-// correct goes on from a plain fit to the next order in the lag.
-func (e *estimator) correct() {
-	plain := e.Drift
-	e.guide = &plain
-	e.improve(2)
+// finish goes on from a plain fit to the next order in the lag, which holds only for a
+// true diffusion.
+func (e *estimator) finish(c Candidate) {
+	if plain := e.SDE; slices.ContainsFunc(c.Memory, Memory.nearlyClean) {
+		e.guide = &plain
+		e.improve(2)
+	}
 }
 
 // each visits every pair, with what the equation says of its batch.

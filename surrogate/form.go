@@ -173,29 +173,14 @@ func advantage(a, b []float64) float64 {
 	return mean / stat.StdErr(sd, float64(len(a)))
 }
 
-// within lists where f's monomials stand among those of a wider polynomial.
-func (f *Function) within(wider Function) (places []int) {
-	start := 0
-	for j, count := range f.Powers {
-		for i := range count {
-			places = append(places, start+i)
-		}
-		start += wider.Powers[j]
-	}
-	return places
-}
-
 // richer has one more power of z and of p than f, with the same values.
 func (f *Function) richer() Function {
-	r := Function{Powers: slices.Clone(f.Powers)}
-	if r.Powers[0]++; len(r.Powers) == 2 {
-		r.Powers = append(r.Powers, 1)
+	zero := Function{Powers: slices.Clone(f.Powers)}
+	if zero.Powers[0]++; len(zero.Powers) == 2 {
+		zero.Powers = append(zero.Powers, 1)
 	}
-	r.Weights = make([]float64, r.size())
-	for i, place := range f.within(r) {
-		r.Weights[place] = f.Weights[i]
-	}
-	return r
+	zero.Weights = make([]float64, zero.size())
+	return f.plus(zero)
 }
 
 // maxTrainingSteps is five passes over 100,000 pairs.

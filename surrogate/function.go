@@ -102,3 +102,32 @@ func (f *Function) along(z series) series {
 	}
 	return values
 }
+
+// within lists where f's monomials stand among those of a wider polynomial.
+func (f *Function) within(wider Function) (places []int) {
+	start := 0
+	for j, count := range f.Powers {
+		for i := range count {
+			places = append(places, start+i)
+		}
+		start += wider.Powers[j]
+	}
+	return places
+}
+
+// plus is the sum of f and a polynomial.
+func (f *Function) plus(g Function) Function {
+	sum := Function{Powers: make([]int, max(len(f.Powers), len(g.Powers)))}
+	copy(sum.Powers, f.Powers)
+	for j, count := range g.Powers {
+		sum.Powers[j] = max(sum.Powers[j], count)
+	}
+	sum.Weights = append(make([]float64, sum.size()), f.Weights[f.size()-f.Network.Width():]...)
+	sum.Network = f.Network
+	for _, part := range []Function{*f, g} {
+		for i, place := range part.within(sum) {
+			sum.Weights[place] += part.Weights[i]
+		}
+	}
+	return sum
+}

@@ -28,7 +28,7 @@ func horner(dst, z, p *dense.Column, powers []int, weights []float64) {
 	}
 }
 
-// weigh completes a forecast from its first four columns. With no slope or curvature
+// weigh completes a forecast from its values and derivatives. With no derivatives
 // a pair has the mean hμ and the variance hσ² of Euler and Maruyama.
 func weigh(f *forecast, b *batch, cautious bool) {
 	c, live := simd.BroadcastFloat64s, dense.First(b.n)
@@ -46,11 +46,15 @@ func weigh(f *forecast, b *batch, cautious bool) {
 		u := stretch.Div(stretch.Add(two))
 		u = u.Mul(u)
 		gain := middle.Mul(u.MulAdd(c(5./21), c(-10./9)).MulAdd(u, one)).Div(u.MulAdd(c(64./945), c(-7./9)).MulAdd(u, one))
-		variance := plain.Mul(gain).Mul(middle)
+		// On the way, drift and noise take the state to where the noise is another.
+		mu, tilt := simd.LoadFloat64s(f.mu[i:i+n]), simd.LoadFloat64s(f.noiseSlope[i:i+n])
+		bend := tilt.MulAdd(tilt, simd.LoadFloat64s(f.noiseCurvature[i:i+n]))
+		louder := h.Mul(mu).MulAdd(tilt, plain.Mul(half).Mul(bend)).MulAdd(half, one).Min(c(1.3)).Max(c(0.7))
+		variance := plain.Mul(gain).Mul(middle).Mul(louder)
 		gain = gain.Mul(h)
 
 		precision, change := one.Div(variance), simd.LoadFloat64s(b.dz[i:i+n]).Sub(offset)
-		r := change.Sub(gain.Mul(simd.LoadFloat64s(f.mu[i : i+n]))).Mul(precision.Sqrt())
+		r := change.Sub(gain.Mul(mu)).Mul(precision.Sqrt())
 		score := r.Mul(r).Min(c(201)).Sub(one)
 		if cautious { // about ln r² + 1, which is near zero on average for normal errors of the right size
 			root := score.Add(c(1.02)).Sqrt().Sqrt().Sqrt()

@@ -56,10 +56,11 @@ type SDEFit struct {
 	Residuals   Residuals `json:"residuals"`
 
 	replicas []SDE // from resampled groups
-	variants []SDE // with twice the lag, and with rival drifts
+	variants []SDE // with rival drifts, the noise of an escape and twice the lag
+	quieter  SDE   // without the share of σ² that memory may account for
 	data     *samples
 	separate pairs // those that do not overlap
-	guide    *Function
+	guide    *SDE
 }
 
 // Residuals describe what the equation leaves unexplained. For a true diffusion
@@ -108,12 +109,7 @@ func LearnSDE(ctx context.Context, d Data, s SDESettings) (*SDEFit, error) {
 		return nil, err
 	}
 	plain := *e
-	finish := func(e *estimator) {
-		if slices.ContainsFunc(c.Memory, Memory.nearlyClean) { // the next order is that of a true diffusion
-			e.correct()
-		}
-	}
-	finish(e)
+	e.finish(c)
 	if err := e.check(c.Name); err != nil {
 		return nil, err
 	}
@@ -125,19 +121,27 @@ func LearnSDE(ctx context.Context, d Data, s SDESettings) (*SDEFit, error) {
 		}
 		fit.replicas = append(fit.replicas, e.resampled(func(g int) float64 { return counts[g] }))
 	}
-	longer := plain
-	if longer.pairs = data.pairs(c, 2*c.lag, true); longer.pairs.count() >= minPairs {
-		longer.improve(2)
-		finish(&longer)
-		fit.variants = append(fit.variants, longer.SDE)
-	}
+	fit.addVariants(e, plain)
+	return fit, ctx.Err()
+}
+
+// addVariants lists equations that the data would allow as well, for errors that
+// resampling cannot see. The plain estimator is e before the next order in the lag.
+func (f *SDEFit) addVariants(e *estimator, plain estimator) {
 	for _, drift := range e.rivals {
 		rival := *e
 		rival.Drift = drift
 		rival.improve(1)
-		fit.variants = append(fit.variants, rival.SDE)
+		f.variants = append(f.variants, rival.SDE)
 	}
-	return fit, ctx.Err()
+	c := f.Coordinate
+	f.variants, f.quieter = append(f.variants, e.uphill(f.separate)), e.SDE
+	f.quieter.LogVariance = e.LogVariance.plus(Function{Powers: []int{1}, Weights: []float64{-math.Log1p(c.noiseDoubt())}})
+	if plain.pairs = f.data.pairs(c, 2*c.lag, true); plain.pairs.count() >= minPairs {
+		plain.improve(2)
+		plain.finish(c)
+		f.variants = append(f.variants, plain.SDE)
+	}
 }
 
 func (e *estimator) check(coordinate string) error {
@@ -172,8 +176,8 @@ type Estimate struct {
 }
 
 // Estimate evaluates a quantity of the equation, which is NaN where it does not
-// exist. The interval joins the spread over resampled groups with the shifts that
-// twice the lag and a richer or a plainer drift would cause.
+// exist. The interval joins the spread over resampled groups with the shifts from a richer
+// and a plainer drift, from twice the lag, and from the errors in σ that the residuals imply.
 func (f *SDEFit) Estimate(quantity func(*SDE) float64) Estimate {
 	value := quantity(&f.SDE)
 	var draws []float64
@@ -189,6 +193,9 @@ func (f *SDEFit) Estimate(quantity func(*SDE) float64) Estimate {
 		if v := quantity(&f.variants[i]); stats.Finite(v) {
 			half = math.Hypot(half, v-value)
 		}
+	}
+	if v := quantity(&f.quieter); stats.Finite(v) {
+		half += math.Abs(v - value) // a bias, not a scatter
 	}
 	return Estimate{value, value - half, value + half, float64(len(draws)) / float64(len(f.replicas))}
 }

@@ -21,6 +21,8 @@ type Memory struct {
 	// and still distorts the barrier.
 	Trend      float64 `json:"trend"`
 	TrendError float64 `json:"trend_se"`
+
+	relaxation float64 // the lag, in relaxation times
 }
 
 // harmless is a correlation that changes even a high barrier by only a few tenths of the noise.
@@ -32,6 +34,10 @@ func (m Memory) excess() float64 {
 }
 
 func (m Memory) size() float64 { return math.Hypot(m.Autocorrelation, m.Trend) }
+
+// blur is about the share by which a lag this long distorts a barrier, at the order
+// that the fit leaves out.
+func (m Memory) blur() float64 { return m.relaxation * m.relaxation / 3 }
 
 func (m Memory) nearlyClean() bool { return m.excess() == 0 || m.size() < 0.1 }
 
@@ -90,7 +96,8 @@ func (s *samples) chooseLag(c *Candidate, given int) bool {
 		e.start(e.polynomial(6, 2), e.polynomial(3, 1))
 		e.improve(1)
 		m := e.memory(e.pairs)
-		if m.Lag = float64(lag) * s.step; !stats.Finite(m.size()) || lag > first && (m.Error > 0.04 || e.relaxation() > 0.5) {
+		m.Lag, m.relaxation = float64(lag)*s.step, e.relaxation()
+		if !stats.Finite(m.size()) || lag > first && (m.Error > 0.04 || m.relaxation > 0.5) {
 			break
 		}
 		if c.Memory = append(c.Memory, m); given > 0 {
@@ -100,14 +107,17 @@ func (s *samples) chooseLag(c *Candidate, given int) bool {
 	if len(c.Memory) == 0 {
 		return false
 	}
-	best := bestLag(c.Memory)
+	best := cleanestLag(c.Memory)
+	for best > 0 && c.Memory[best-1].size() < c.Memory[best].blur()-c.Memory[best-1].blur() {
+		best-- // the longer lag would add more error than it removes
+	}
 	c.lag, c.Lag = first<<best, c.Memory[best].Lag
 	return true
 }
 
-// bestLag is the shortest from which on there is no memory, else the one with the
+// cleanestLag is the shortest from which on there is no memory, else the one with the
 // least. If none is nearly clean, it is the shortest, which blurs the drift least.
-func bestLag(memory []Memory) int {
+func cleanestLag(memory []Memory) int {
 	least := 0
 	for i, m := range memory {
 		if totalExcess(memory[i:]) == 0 {
@@ -128,6 +138,21 @@ func bestLag(memory []Memory) int {
 func (c Candidate) Unexplained() float64 {
 	return totalExcess(c.Memory[slices.IndexFunc(c.Memory, func(m Memory) bool { return m.Lag == c.Lag }):])
 }
+
+// noiseDoubt is the share by which memory may have spoilt σ² at the chosen lag. Fast noise
+// that leaves an autocorrelation −ρ at one lag adds a share 2ρ/(1 − 2ρ) there, and less in
+// proportion at a longer lag, where it may no longer stand out from chance.
+func (c Candidate) noiseDoubt() (share float64) {
+	for _, m := range c.Memory {
+		if rho := min(m.size(), 0.45); m.excess() > 0 {
+			share = max(share, 2*rho/(1-2*rho)*min(m.Lag/c.Lag, 1))
+		}
+	}
+	return share
+}
+
+// Remembers reports whether there is memory beyond chance at any lag.
+func (c Candidate) Remembers() bool { return totalExcess(c.Memory) > 0 }
 
 // Momentum is the highest autocorrelation of the residuals at any lag. Near 1, the
 // coordinate's motion is set by a variable that it leaves out.

@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/brink/brink/internal/dense"
 	"github.com/brink/brink/internal/network"
 	"github.com/brink/brink/internal/regress"
 	"github.com/brink/brink/internal/stats"
@@ -76,8 +77,10 @@ func LearnReduced(ctx context.Context, d Data, s ReducedSettings) (*ReducedFit, 
 		frame.Sites, names = fieldSites(&frame)
 	}
 	rng := rand.New(rand.NewPCG(s.Seed, 9))
+	var kept []transition
 	for left := -1; left < refits; left++ {
-		r, kept := frame, slices.DeleteFunc(slices.Clone(fit.steps), func(t transition) bool { return t.group%refits == left })
+		kept = slices.DeleteFunc(append(kept[:0], fit.steps...), func(t transition) bool { return t.group%refits == left })
+		r := frame
 		r.Sites = slices.Clone(frame.Sites)
 		if err := cmp.Or(learner(ctx, &r, kept, rng), ctx.Err()); err != nil {
 			return nil, err
@@ -118,7 +121,7 @@ func (d Data) restriction(kind Kind) (restrict func(p Path, t int) []float64, sp
 		return func(p Path, t int) []float64 { return ofVector.Scores(d.profile(p.Vectors[t])) }, ofVector.Spread, nil
 	}
 	var spans []model.Range
-	for k := range min(len(d.Outputs), 1+maxCombined) {
+	for k := range min(len(d.Outputs), MaxOutputs) {
 		spans = append(spans, d.output(k).span(0.01))
 	}
 	joined := func(p Path, t int) (x []float64) {
@@ -154,7 +157,7 @@ func (d Data) transitions(r *Reduced, restrict func(Path, int) []float64, size i
 		observed += len(d.Paths[0].Vectors[0])
 	}
 	readout, seen := regress.New(size+1, observed), []float64(nil)
-	r.Box = make([]model.Range, size)
+	r.Box, steps = make([]model.Range, size), make([]transition, 0, d.Size())
 	for _, p := range d.Paths {
 		next := restrict(p, 0)
 		for t := 0; t+1 < len(p.Time); t++ {
@@ -211,11 +214,21 @@ func learnMap(_ context.Context, r *Reduced, steps []transition, rng *rand.Rand)
 		centres = append(centres, r.inputs(*site, t.state, t.p))
 	}
 	r.Network = network.Random(centres, mapNeurons, projectionReach, rng)
-	row := r.features(nil, centres[0])
-	sums := regress.New(len(row), len(r.Box))
-	for _, t := range steps {
-		row = r.features(row, r.inputs(*site, t.state, t.p))
-		sums.Add(row, t.change, 1)
+	inputs, size := len(centres[0]), len(r.Box)
+	sums, work := regress.New(1+inputs+mapNeurons, size), dense.Columns(mapNeurons)
+	state, change, x := dense.Columns(size), dense.Columns(size), dense.Columns(inputs)
+	state = append(state, dense.Ones)
+	for part := range slices.Chunk(steps, dense.Height) {
+		for i, t := range part {
+			for k := range size {
+				state[k][i], change[k][i] = t.state[k], t.change[k]
+			}
+			x[inputs-1][i] = unit(r.Parameter, t.p)
+		}
+		for l, weights := range site.Inputs {
+			x[l].Mix(weights, state...)
+		}
+		sums.AddColumns(slices.Concat([]*dense.Column{dense.Ones}, x, r.Network.FeatureColumns(work, x...), change), dense.First(len(part)))
 	}
 	site.Weights = sums.Solve(projectionRidge)
 	return nil
@@ -278,11 +291,17 @@ func wellAveraged(means []transition) []transition {
 
 // StateNear is the mean state of the hundredth of the data whose first output is nearest to y.
 func (f *ReducedFit) StateNear(y float64) []float64 {
-	nearest := slices.SortedFunc(slices.Values(f.steps), func(a, b transition) int { return cmp.Compare(math.Abs(a.y-y), math.Abs(b.y-y)) })
-	nearest = nearest[:len(nearest)/100]
-	state := make([]float64, len(f.Model.Box))
-	for _, t := range nearest {
-		floats.AddScaled(state, 1/float64(len(nearest)), t.state)
+	distances := make([]float64, len(f.steps))
+	for i, t := range f.steps {
+		distances[i] = math.Abs(t.y - y)
 	}
+	state, count, near := make([]float64, len(f.Model.Box)), 0.0, stats.Quantile(distances, 0.01)
+	for i, t := range f.steps {
+		if distances[i] <= near {
+			floats.Add(state, t.state)
+			count++
+		}
+	}
+	floats.Scale(1/count, state)
 	return state
 }

@@ -138,6 +138,76 @@ func TestCombinationCancelsTheFastVariable(t *testing.T) {
 	}
 }
 
+// The fast variable's share of the output changes along the way, so fixed weights leave
+// memory whose sign does too.
+func TestCurvedCoordinateCancelsAChangingShare(t *testing.T) {
+	d := bursts(2000, 30, []string{"sum", "fast"},
+		func(rng *rand.Rand) []float64 { return []float64{1.2*rng.Float64() - 0.6, 0.02 * rng.NormFloat64()} },
+		func(s []float64, p float64, rng *rand.Rand) (outputs, _ []float64) {
+			s[0], s[1] = s[0]+0.03*(p+s[0]*s[0])+0.01*rng.NormFloat64(), 0.3*s[1]+0.02*rng.NormFloat64()
+			return []float64{s[0] + 0.5*s[0]*s[1], s[1]}, nil
+		})
+	fit, err := LearnSDE(t.Context(), d, SDESettings{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if fit.Coordinate.Name != Curved || !math.IsNaN(fit.NetworkGain) {
+		t.Fatalf("chose %s of %+v, and the networks' gain is %v", fit.Coordinate.Name, fit.Candidates, fit.NetworkGain)
+	}
+	for _, z := range []float64{-0.5, 0, 0.5} { // fixed weights give 0.012 at either end
+		if sigma := fit.SDE.Sigma(z, -0.05); math.Abs(sigma/0.01-1) > 0.04 {
+			t.Errorf("σ(%v) is %v, want 0.01", z, sigma)
+		}
+	}
+}
+
+// Kicks that are skewed make an escape on their long side sooner than their variance tells.
+func TestSkewedNoiseWidensTheWait(t *testing.T) {
+	const rate, sigma, exit = 0.1, 0.05, 0.4
+	step := func(x float64, rng *rand.Rand) float64 {
+		return x - rate*x + sigma*(0.8*rng.NormFloat64()+0.6*(rng.ExpFloat64()-1))
+	}
+	d := bursts(4000, 15, []string{"x"}, func(rng *rand.Rand) []float64 { return []float64{1.2*rng.Float64() - 0.6} },
+		func(s []float64, _ float64, rng *rand.Rand) (outputs, _ []float64) {
+			s[0] = step(s[0], rng)
+			return s, nil
+		})
+	fit, err := LearnSDE(t.Context(), d, SDESettings{Form: Polynomial})
+	if err != nil {
+		t.Fatal(err)
+	}
+	logWait := func(exit float64) func(*SDE) float64 {
+		return func(s *SDE) float64 { mean, _ := s.Waiting(Passage{-0.05, 0, exit}); return math.Log(mean) }
+	}
+	// Escapes are counted on both sides, so that the crossings between steps cancel.
+	var x, up, down float64
+	for rng, i := rand.New(rand.NewPCG(2, 2)), 0; i < 5e6; i++ {
+		if x = step(x, rng); x > exit {
+			x, up = 0, up+1
+		} else if x < -exit {
+			x, down = 0, down+1
+		}
+	}
+	ratio := fit.Estimate(func(s *SDE) float64 { return logWait(-exit)(s) - logWait(exit)(s) })
+	if want := math.Log(up / down); want < 1 || ratio.High < 0.8*want || ratio.High > 2*want {
+		t.Errorf("the log ratio of the waits is %+v, and by counting %v", ratio, want)
+	}
+}
+
+func TestNetworksAreTriedWherePolynomialsMisfit(t *testing.T) {
+	if lanes.Bits() == 0 {
+		t.Skip("networks train slowly on one lane")
+	}
+	d := bursts(2000, 10, []string{"x"}, func(rng *rand.Rand) []float64 { return []float64{1.2*rng.Float64() - 0.6} },
+		func(s []float64, _ float64, rng *rand.Rand) (outputs, _ []float64) {
+			s[0] += 0.02*math.Tanh(20*s[0]) - 0.05*s[0] + 0.01*rng.NormFloat64()
+			return s, nil
+		})
+	if fit, err := LearnSDE(t.Context(), d, SDESettings{}); err != nil || math.IsNaN(fit.NetworkGain) {
+		t.Errorf("no networks were tried; error %v", err)
+	}
+}
+
 func TestDiffusionCoordinateAndNetworks(t *testing.T) {
 	if lanes.Bits() == 0 {
 		t.Skip("networks train slowly on one lane")

@@ -12,7 +12,7 @@ import (
 
 // moment is the mean of the density or, of order 2, its variance, with its interval as 0 to 1.
 func (d Data) moment(order int) series {
-	s := newSeries(d.size())[:0]
+	s := newSeries(d.Size())[:0]
 	for _, p := range d.Paths {
 		for _, v := range p.Vectors {
 			var mass, mean, square float64
@@ -78,7 +78,7 @@ func (d Data) components(count int, use func(name string, scores series)) {
 			weights = d.profile(weights)
 			slices.Reverse(weights)
 		}
-		scores, centre := newSeries(d.size())[:0], floats.Dot(axis, principal.Mean)
+		scores, centre := newSeries(d.Size())[:0], floats.Dot(axis, principal.Mean)
 		for _, p := range d.Paths {
 			for _, v := range p.Vectors {
 				scores = append(scores, (floats.Dot(weights, v)-centre)/principal.Spread[k])
@@ -96,7 +96,7 @@ func (d Data) diffusionCoordinate() series {
 	if err != nil {
 		return nil
 	}
-	psi := newSeries(d.size())[:0]
+	psi := newSeries(d.Size())[:0]
 	for paths := range slices.Chunk(d.Paths, 1+len(d.Paths)/32) {
 		if profiles := (Data{Vector: d.Vector, Paths: paths}).profiles(math.MaxInt); profiles != nil {
 			psi = append(psi, m.Restrict(profiles)[0]...)

@@ -1,36 +1,45 @@
 //go:build acceptance
 
-package tipping_test
+package tipping
 
 import (
+	"math"
 	"testing"
 
-	"github.com/brink/brink/escape"
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/brink/brink/model"
 	"github.com/brink/brink/model/epidemic"
-	"github.com/brink/brink/runner"
-	"github.com/brink/brink/tipping"
 )
 
-// Far from the fold the learnt equation errs by more than its resampling shows. The
-// graph here is not one of those that the allowance for that was measured on.
-func TestAcceptanceHighBarriersBesideForwardFlux(t *testing.T) {
-	const graph = 3
-	r, at := runner.New(epidemic.Model{}, runner.Options{}), []float64{0.27, 0.28}
-	setup := r.Describe().Setup()
-	learnt, err := tipping.Run(t.Context(), r, setup, tipping.Settings{Parameter: "lambda", Range: model.Between(0.2, 0.35), At: at, Structure: graph})
-	if err != nil {
-		t.Fatal(err)
-	}
-	measured, err := escape.Run(t.Context(), r, setup, escape.Settings{Parameter: "lambda", At: at, Structure: graph, Method: escape.ForwardFlux, Precision: 0.3})
-	if err != nil {
-		t.Fatal(err)
-	}
-	for i, want := range measured.Escapes {
-		got := learnt.Escapes[i]
-		t.Logf("lambda %v: %.3g (%.3g to %.3g), forward flux %.3g (%.3g to %.3g)", at[i], got.Mean, got.Low, got.High, want.Mean, want.Low, want.High)
-		if !want.Resolved || got.High < want.Low || got.Low > want.High {
-			t.Errorf("at %v the intervals do not overlap", at[i])
+// The truths are from forward flux, with their standard errors, as by
+//
+//	brink escape epidemic --param lambda --at 0.27,0.28 --structure 1 --method flux --precision 0.06 --budget 12000
+func TestAcceptanceHighBarriers(t *testing.T) {
+	for _, c := range []struct {
+		graph  uint64
+		values map[string]float64
+		over   model.Range
+		waits  []reference
+	}{
+		{1, nil, model.Between(0.2, 0.35), []reference{{at: 0.27, mean: 4.78e6, se: 0.31e6}, {at: 0.28, mean: 37_400, se: 2300}}},
+		{3, nil, model.Between(0.2, 0.35), []reference{{at: 0.27, mean: 3.41e6, se: 0.43e6}, {at: 0.28, mean: 28_100, se: 3900}}},
+		{5, map[string]float64{"nodes": 4000, "degree": 12, "epsilon": 0.21}, model.Between(0.05, 0.6), []reference{{at: 0.128, mean: 1.32e7, se: 0.1e7}, {at: 0.135, mean: 70_800, se: 5500}}},
+	} {
+		const seeds = 6
+		covered, bias := 0, make([]float64, len(c.waits))
+		for seed := uint64(1); seed <= seeds; seed++ {
+			res := tip(t, epidemic.Model{}, setupWith(t, epidemic.Model{}, seed, c.values), Settings{Parameter: "lambda", Range: c.over, Structure: c.graph}, c.waits)
+			for i, e := range res.Escapes {
+				w := c.waits[i]
+				if bias[i] += math.Log(e.Mean/w.mean) / seeds; e.Resolved && e.Low <= w.mean && w.mean <= e.High {
+					covered++
+				}
+			}
+		}
+		t.Logf("graph %d: %d of %d intervals hold the truth; the mean errors in log time are %.2f", c.graph, covered, seeds*len(c.waits), bias)
+		if covered < seeds*len(c.waits)-2 || !(floats.Norm(bias, math.Inf(1)) < math.Ln2) {
+			t.Fail()
 		}
 	}
 }

@@ -36,8 +36,8 @@ type Probe struct{ Parameter, Level, SD float64 }
 type probe struct {
 	p                float64
 	first, level, sd []float64
-	ended            model.Outcome // empty if it went the whole way
-	late             [][]float64   // the second half of each series
+	ended            model.Outcome      // empty if it went the whole way
+	rhythm           []surrogate.Rhythm // of the second half of each series
 	state            []byte
 }
 
@@ -56,7 +56,8 @@ func (s *study) probeOf(req model.Request, run model.Run) probe {
 		} else if n > 0 {
 			first, level, sd = y[0], stat.Mean(y[n-1-n/12:], nil), stat.PopStdDev(y[n-1-n/4:], nil)
 		}
-		p.first, p.level, p.sd, p.late = append(p.first, first), append(p.level, level), append(p.sd, sd), append(p.late, y[len(y)/2:])
+		p.first, p.level, p.sd = append(p.first, first), append(p.level, level), append(p.sd, sd)
+		p.rhythm = append(p.rhythm, surrogate.RhythmOf(y[len(y)/2:]))
 	}
 	return p
 }
@@ -130,10 +131,10 @@ func (s *study) bracket(ctx context.Context, res *Result) (*edge, error) {
 	output, judged := max(slices.Index(s.setup.Outputs, s.namedOutput()), 0), grid
 	if found != nil {
 		output, judged = found.output, []probe{found.safe, found.behind}
-		res.Jump = found.jump(float64(s.probe) * s.stepLength())
+		res.Jump = found.jump(float64(s.probe) * s.step)
 	} else if widest := slices.MaxFunc(grid, func(a, b probe) int { return cmp.Compare(a.sd[output], b.sd[output]) }); widest.ended == "" {
 		// A slow cycle shows only in a long run.
-		req := s.request(widest.p, min(s.budget/4, model.MaxSamples/len(s.setup.Outputs)), s.setup.Seed+1, s.rng)
+		req := s.request(widest.p, s.budget/4, s.setup.Seed+1, s.rng)
 		run, _, err := s.run(ctx, req)
 		if err != nil {
 			return nil, err
@@ -147,7 +148,9 @@ func (s *study) bracket(ctx context.Context, res *Result) (*edge, error) {
 		}
 		res.Probes = append(res.Probes, Probe{p.p, p.level[output], p.sd[output]})
 	}
-	res.Why = s.obstacle(judged, output)
+	if res.Why = s.obstacle(judged, output); res.Why == "" {
+		s.ration(res, judged, output)
+	}
 	return found, nil
 }
 
@@ -168,9 +171,9 @@ func (s *study) obstacle(probes []probe, output int) string {
 		return fmt.Sprintf("every run in the range ends early (%s), so there is no state to follow; give a range that includes values at which the model settles", probes[0].ended)
 	}
 	for _, p := range lasting {
-		if period := surrogate.Period(p.late[output]); period > 0 {
+		if period := p.rhythm[output].Period; period > 0 {
 			return fmt.Sprintf("at %s = %s, %s oscillates with a period of about %s, and one dimension is not enough for that; \"brink escape\" measures waiting times on the model itself",
-				s.Parameter, words.Digits(p.p, 5), s.setup.Outputs[output], words.Digits(period*s.stepLength(), 2))
+				s.Parameter, words.Digits(p.p, 5), s.setup.Outputs[output], words.Digits(period*s.step, 2))
 		}
 	}
 	if !slices.ContainsFunc(lasting, func(p probe) bool { return p.sd[output] > 1e-12*math.Abs(p.level[output]) }) {

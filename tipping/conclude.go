@@ -199,11 +199,11 @@ func (c *conclusion) checkPassage(steps int) (pass surrogate.Passage, mean float
 			continue
 		}
 		pass = try
-		if mean, _ = c.sde.Waiting(pass); 48*1.2*mean < float64(steps)*c.stepLength() {
+		if mean, _ = c.sde.Waiting(pass); 48*1.2*mean < float64(steps)*c.step {
 			break
 		}
 	}
-	return pass, mean / c.stepLength()
+	return pass, mean / c.step
 }
 
 // verify times fresh runs from the stable state to the edge of the data, and on
@@ -263,7 +263,7 @@ func (c *conclusion) time(run model.Run, pass surrogate.Passage) timing {
 		t.Exit = "tipped"
 	}
 	if arrived := after(left, c.threshold.Met); arrived < len(y) || left < len(y) && run.Outcome != model.OK {
-		t.transit = float64(arrived-left) * c.stepLength()
+		t.transit = float64(arrived-left) * c.step
 	}
 	return t
 }
@@ -287,7 +287,7 @@ func (c *conclusion) compare(ctx context.Context, pass surrogate.Passage, timed 
 		return nil
 	}
 	seen := escape.OfWaits(check.Waits)
-	step := c.stepLength()
+	step := c.step
 	for i := range check.Waits {
 		check.Waits[i].Time *= step
 	}

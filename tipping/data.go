@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/brink/brink/internal/memory"
 	"github.com/brink/brink/internal/suggest"
 	"github.com/brink/brink/surrogate"
 	"github.com/brink/brink/table"
@@ -28,6 +29,9 @@ func OfData(ctx context.Context, series *table.Series, source string, s Settings
 		return nil, err
 	}
 	res.Output = res.Data.Outputs[0]
+	if err := memory.Check(res.Data.Size()*res.Data.Workspace(), "the fit", "rows or --outputs"); err != nil {
+		return nil, err
+	}
 	if s.Parameter != "" && levels(series, s.Parameter) < 2 {
 		return nil, fmt.Errorf("%s does not vary, so there is no fold to find along it; leave out --param", s.Parameter)
 	}

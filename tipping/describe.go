@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strconv"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/brink/brink/continuation"
 	"github.com/brink/brink/escape"
 	"github.com/brink/brink/internal/words"
@@ -27,12 +25,6 @@ const maxMomentum, maxMemory = 0.5, 0.15
 
 // maxMisfit is the momentum above which a fold that no run was seen to jump at is not believed.
 const maxMisfit = 0.05
-
-// The equation has an error of its own, which resampling cannot see, and which grows with
-// the barrier. Against forward flux on the network epidemic it is small up to checkedReach
-// times the wait that fresh runs confirmed. Beyond that, the logarithm of a wait is off by
-// up to uncheckedError of the excess.
-const checkedReach, uncheckedError = 100, 0.45
 
 // minSupport is the share of resampled fits that must have a feature for it to be reported.
 const minSupport = 0.9
@@ -248,30 +240,7 @@ func (res *Result) wait(pass surrogate.Passage) Wait {
 		mean, _ := s.Waiting(pass)
 		return math.Log(mean + res.Transit)
 	})
-	if res.Bursts == 0 { // measured series, which no fresh run can check
-		doubt := res.memoryDoubt(pass)
-		e.Low, e.High = e.Low-doubt, e.High+doubt
-	}
-	if c := res.Check; c != nil && c.Predicted.Mean > 0 {
-		doubt := uncheckedError * max(e.Value-math.Log(checkedReach*c.Predicted.Mean), 0)
-		e.Low, e.High = e.Value-math.Hypot(e.Value-e.Low, doubt), e.Value+math.Hypot(e.High-e.Value, doubt)
-	}
 	return Wait{pass.Parameter, math.Exp(e.Value), math.Exp(e.Low), math.Exp(e.High)}
-}
-
-// memoryDoubt is the change in the logarithm of a wait if σ² is too large by as much as
-// memory allows. Errors of measurement that leave an autocorrelation −ρ at the shortest
-// lag add a share 2ρ/(1 − 2ρ) to it there, and less in proportion at a longer lag.
-// Scaling σ² by k is the same as dividing the drift, and then the time, by k.
-func (res *Result) memoryDoubt(pass surrogate.Passage) float64 {
-	c := res.Fit.Coordinate
-	rho := min(max(-c.Memory[0].Autocorrelation, 0), 0.45)
-	k := 1 / (1 + max(2*rho/(1-2*rho)*c.Memory[0].Lag/c.Lag, c.Unexplained()))
-	quieter := res.Fit.SDE
-	quieter.Drift.Weights = floats.ScaleTo(make([]float64, len(quieter.Drift.Weights)), 1/k, quieter.Drift.Weights)
-	fitted, _ := res.Fit.SDE.Waiting(pass)
-	longer, _ := quieter.Waiting(pass)
-	return math.Abs(math.Log(longer / k / fitted))
 }
 
 // widestInterval is the ratio of its ends beyond which a waiting time says nothing.
@@ -293,8 +262,8 @@ func (res *Result) escape(ctx context.Context, pass surrogate.Passage, seed uint
 	w := res.wait(pass)
 	if !(w.High < widestInterval*w.Low) {
 		e.Low, e.Why = w.Low, "the barrier is too uncertain; more data, or a model that can restart, would help"
-		if res.Check != nil && w.Mean > widestInterval*checkedReach*res.Check.Predicted.Mean {
-			e.Why = `it is too far beyond the waits that fresh runs could check; "brink escape" reaches further`
+		if res.Fit.Coordinate.Remembers() {
+			e.Why = fmt.Sprintf("the barrier is too uncertain, since %s has memory; outputs that show more of the state would help", res.Output)
 		}
 		return e, nil
 	}

@@ -48,8 +48,7 @@ type Geometry struct {
 // agree on the fold, and it has the stability that a fold implies. Given no kind, a
 // model with a density gets the first of those two that is valid, and any other an SDE.
 func Learn(ctx context.Context, r *runner.Runner, setup model.Setup, settings Settings, kind surrogate.Kind) (*Result, error) {
-	s := study{model: r.Describe()}
-	reduced, err := settings.takeReduced(kind, s.emptyData("").Vector)
+	reduced, err := settings.takeReduced(kind, mainVector(r.Describe()))
 	if err != nil {
 		return nil, err
 	}

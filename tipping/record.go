@@ -42,7 +42,7 @@ func (res *Result) unsuitable(series *table.Series) string {
 		return fmt.Sprintf("%s takes only %s, and an equation needs a quantity that varies by degrees", res.Output, words.Count(n, "value"))
 	}
 	for _, record := range series.Records {
-		if period := surrogate.Period(record.Values[slices.Index(series.Names, res.Output)]); period > 0 {
+		if period := surrogate.RhythmOf(record.Values[slices.Index(series.Names, res.Output)]).Period; period > 0 {
 			return fmt.Sprintf("%s oscillates with a period of about %s, and one dimension is not enough for that; if the cycle is imposed, as by the seasons, remove it first", res.Output, words.Digits(period*series.Step, 2))
 		}
 	}

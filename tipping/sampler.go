@@ -176,7 +176,7 @@ func (b *sampler) warmUp(ctx context.Context, f *family) (cost int, err error) {
 	var from start
 	for i, p := range values {
 		req := b.request(p, settle/(1+3*min(i, 1)), f.structure, f.rng)
-		req.Outputs, req.Start, req.Lift, req.KeepState = b.data.Outputs, from.state, from.lift, b.model.Restarts
+		req.Outputs, req.Start, req.Lift, req.KeepState = b.ordered(b.data.Outputs[0]), from.state, from.lift, b.model.Restarts
 		run, spent, err := b.run(ctx, req)
 		if cost += spent; err != nil || run.Outcome != model.OK || run.Steps < req.Steps {
 			return cost, err
@@ -191,7 +191,7 @@ func (b *sampler) startAfter(run model.Run) start {
 	s := start{level: run.Series[0][run.Steps-1], state: run.State}
 	if !b.model.Restarts {
 		s.lift = &model.Coarse{Outputs: map[string]float64{}}
-		for k, name := range b.data.Outputs {
+		for k, name := range b.ordered(b.data.Outputs[0]) {
 			if slices.Contains(b.model.Lifts, name) {
 				s.lift.Outputs[name] = run.Series[k][run.Steps-1]
 			}
@@ -240,7 +240,7 @@ func (b *sampler) burst(ctx context.Context, f *family) (cost int, err error) {
 	if t := slices.IndexFunc(y[min(skip, end):], func(v float64) bool { return b.past(v, b.stop()) }); t >= 0 {
 		end = skip + t + 1
 	}
-	if path, ok := b.path(req, run, skip, end, b.data.Vector.Over.Bounded()); ok {
+	if path, ok := b.path(req, run, skip, end, b.data); ok {
 		f.paths = append(f.paths, path)
 	}
 	if b.resumes() && run.Outcome == model.OK && end == req.Steps {

@@ -126,9 +126,10 @@ type study struct {
 	setup  model.Setup
 	index  int // of the parameter
 
-	budget int // in steps, as are the other lengths
-	probe  int // of a run that tells whether a value is safe
-	thin   int // between the samples that are kept
+	budget int     // in steps, as are the other lengths
+	probe  int     // of a run that tells whether a value is safe
+	thin   int     // between the samples that are kept
+	step   float64 // in the model's time
 	spent  atomic.Int64
 	rng    *rand.Rand // for what is done in sequence
 }
@@ -157,13 +158,9 @@ func newStudy(r *runner.Runner, setup model.Setup, settings Settings) (*study, e
 	s.Budget = cmp.Or(s.Budget, max(defaultRuns, min(defaultSteps/setup.Steps, 10*defaultRuns)))
 	s.budget = s.Budget * setup.Steps
 	s.probe = min(setup.Steps, max(s.budget/200, setup.BurnIn*3/2, 40))
-	s.thin = 1 + s.budget/maxSamples
-	s.Fit.Seed = setup.Seed
+	s.step, s.Fit.Seed = d.StepLength(setup.Values), setup.Seed
 	return s, nil
 }
-
-// maxSamples bounds the memory and time of the fits.
-const maxSamples = 300_000
 
 func (s *study) check() error {
 	switch {
@@ -284,7 +281,7 @@ func (s *study) request(p float64, steps int, structure uint64, rng *rand.Rand) 
 	values[s.index] = p
 	return model.Request{
 		Values: values, Seed: rng.Uint64N(model.MaxSeed + 1), Structure: cmp.Or(s.Structure, structure),
-		Steps: max(steps, 1), Outputs: s.setup.Outputs, KeepSeries: true,
+		Steps: max(1, min(steps, model.MaxSamples/len(s.setup.Outputs))), Outputs: s.setup.Outputs, KeepSeries: true,
 	}
 }
 
@@ -297,5 +294,3 @@ func (s *study) run(ctx context.Context, req model.Request) (run model.Run, cost
 }
 
 func (s *study) left() int { return s.budget - int(s.spent.Load()) }
-
-func (s *study) stepLength() float64 { return s.model.StepLength(s.setup.Values) }

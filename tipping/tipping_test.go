@@ -37,6 +37,22 @@ func TestKnownAnswers(t *testing.T) {
 	}
 }
 
+// Thinning a large budget's samples must not take them a relaxation time apart.
+func TestALargeBudgetKeepsSamplesClose(t *testing.T) {
+	k := knownCases()[0]
+	s, err := newStudy(runner.New(k.toy, runner.Options{}), k.Describe().Setup(), Settings{Parameter: "p", Range: k.over, Budget: MaxBudget})
+	if err != nil {
+		t.Fatal(err)
+	}
+	res := newResult("p", k.over)
+	if _, err := s.bracket(t.Context(), res); err != nil {
+		t.Fatal(err)
+	}
+	if s.thin > 3 || s.budget/s.thin > 4e6 || len(res.Notes) != 1 {
+		t.Errorf("every %d of %d steps is kept; notes %q", s.thin, s.budget, res.Notes)
+	}
+}
+
 func TestJobsDoNotMatter(t *testing.T) {
 	k := knownCases()[0]
 	one, many := k.run(t, 2, 20, 1, surrogate.Polynomial), k.run(t, 2, 20, 5, surrogate.Polynomial)

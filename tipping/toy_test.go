@@ -16,10 +16,13 @@ import (
 // toy is an SDE in x, with an optional second variable that it may or may not report.
 // A step is 0.1 time units.
 type toy struct {
-	start           [2]float64
-	drift           func(s [2]float64, p float64) [2]float64
-	noise           func(x float64) float64
-	hiddenNoise     float64 // on the second variable
+	start       [2]float64
+	drift       func(s [2]float64, p float64) [2]float64
+	noise       func(x float64) float64
+	hiddenNoise float64 // on the second variable
+	// blur, if set, is how much of the second variable the output x takes in.
+	blur            func(x float64) float64
+	reportsBoth     bool
 	restarts, lifts bool
 }
 
@@ -30,6 +33,9 @@ func (m toy) Describe() model.Description {
 		Name: "toy", Steps: 1000, BurnIn: 50, TimeStep: "dt", Restarts: m.restarts,
 		Parameters: []model.Parameter{{Name: "p"}, {Name: "dt", Value: toyStep}},
 		Outputs:    []model.Output{{Name: "x"}},
+	}
+	if m.reportsBoth {
+		d.Outputs = append(d.Outputs, model.Output{Name: "fast"})
 	}
 	if m.lifts {
 		d.Lifts = []string{"x"}
@@ -52,7 +58,13 @@ func (m toy) Run(_ context.Context, req model.Request) (model.Run, error) {
 		}
 	}
 	const parts, dt = 4, toyStep / 4
-	for more := true; more && math.Abs(s[0]) < 5; more = rec.Add(s[:1]) {
+	seen := func() []float64 {
+		if m.blur == nil {
+			return s[:1]
+		}
+		return []float64{s[0] + m.blur(s[0])*s[1], s[1]}[:len(req.Outputs)]
+	}
+	for more := true; more && math.Abs(s[0]) < 5; more = rec.Add(seen()) {
 		for range parts {
 			kick, first := m.noise(s[0])*math.Sqrt(dt)*rng.NormFloat64(), m.drift(s, p)
 			second := m.drift([2]float64{s[0] + dt*first[0] + kick, s[1] + dt*first[1]}, p)
@@ -104,6 +116,15 @@ type known struct {
 	toy
 	over     model.Range
 	fold, at float64
+}
+
+// blurred is a saddle-node seen through a fast variable, whose share of the output changes
+// sign on the way to the barrier. That is 12 times the noise.
+func blurred(name string, reportsBoth bool) known {
+	m := scalar(-1, 0.1, nil)
+	m.hiddenNoise, m.reportsBoth, m.blur = 0.3, reportsBoth, func(x float64) float64 { return 0.15 + math.Tanh(x) }
+	m.drift = func(s [2]float64, p float64) [2]float64 { return [2]float64{p + s[0]*s[0], -8 * s[1]} }
+	return known{name, m, model.Between(-1, 0.5), 0, -0.127}
 }
 
 func knownCases() []known {

@@ -142,7 +142,7 @@ func (b *sampler) adapt(pilot *surrogate.SDEFit) {
 	b.reach = b.beforeLanding(b.reach)
 	rate := -s.Slope(known.well, first) * ratio
 	b.floor = b.well - b.upward*(math.Abs(gap)/4+5*s.Sigma(known.well, first)/math.Sqrt(2*rate))
-	b.setLength(max(1.5/rate, 8*pilot.Lag) / b.stepLength())
+	b.setLength(max(1.5/rate, 8*pilot.Lag) / b.step)
 }
 
 // widen looks further when a pilot fit has no barrier anywhere.

@@ -9,11 +9,20 @@ import (
 	"github.com/brink/brink/internal/stats"
 )
 
-// Period is that of an oscillation in an evenly sampled series, in samples, or 0 if
-// there is none. A diffusion in one dimension is reversible, so its autocorrelation
-// is never negative: a clear trough rules it out. One that is shallower than a half
-// belongs to a swing that dies within its first turn, and is not counted. NaN is a gap.
-func Period(y []float64) float64 {
+// Rhythm has the time scales of an evenly sampled series, in samples.
+type Rhythm struct {
+	// Period is that of an oscillation, or 0 if there is none. A diffusion in one dimension
+	// is reversible, so its autocorrelation is never negative: a clear trough rules it out. One
+	// that is shallower than a half belongs to a swing that dies within its first turn.
+	Period float64
+	// Holds is the longest lag, at least 1, over which the autocorrelation stays above 0.9.
+	// Samples that far apart still show the drift.
+	Holds int
+}
+
+// RhythmOf measures a series, in which NaN is a gap.
+func RhythmOf(y []float64) Rhythm {
+	r := Rhythm{Holds: 1}
 	known := make([]float64, 0, len(y))
 	for _, v := range y {
 		if stats.Finite(v) {
@@ -22,7 +31,7 @@ func Period(y []float64) float64 {
 	}
 	mean, variance := stat.PopMeanVariance(known, nil)
 	if !(variance > 1e-20*mean*mean) {
-		return 0
+		return r
 	}
 	centred := make([]float64, len(y))
 	for t, v := range y {
@@ -34,6 +43,9 @@ func Period(y []float64) float64 {
 	trough, at := 0.0, 0
 	for lag, before := 1, 0; lag < len(y)/3; lag, before = lag+1+lag/12, lag {
 		rho := floats.Dot(centred[lag:], centred[:len(y)-lag]) / (variance * float64(len(known)))
+		if rho > 0.9 && r.Holds >= before {
+			r.Holds = lag
+		}
 		if at > 0 && rho > 0 {
 			break
 		}
@@ -44,8 +56,8 @@ func Period(y []float64) float64 {
 			squares += 2 * rho * rho * float64(lag-before)
 		}
 	}
-	if trough > -max(0.5, 4.5*math.Sqrt(squares/float64(len(known)))) {
-		return 0
+	if trough <= -max(0.5, 4.5*math.Sqrt(squares/float64(len(known)))) {
+		r.Period = 2 * float64(at)
 	}
-	return 2 * float64(at)
+	return r
 }
