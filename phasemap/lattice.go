@@ -2,6 +2,7 @@ package phasemap
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -29,7 +30,7 @@ func (a spot) squaredDistance(b spot) float64 {
 // kept is the voters and one more, who votes on a point in its stead.
 const kept = voters + 1
 
-// neighbours are the nearest points, the nearest first.
+// neighbours are the nearest points: the nearest first, and among equals the earliest.
 type neighbours struct {
 	n       int
 	point   [kept]int32
@@ -37,15 +38,15 @@ type neighbours struct {
 }
 
 func (n *neighbours) offer(point int32, squared float64) {
-	if n.n == kept && squared >= n.squared[kept-1] {
-		return
+	i := n.n
+	for i > 0 && (squared < n.squared[i-1] || squared == n.squared[i-1] && point < n.point[i-1]) {
+		if i--; i+1 < kept {
+			n.point[i+1], n.squared[i+1] = n.point[i], n.squared[i]
+		}
 	}
-	n.n = min(n.n+1, kept)
-	i := n.n - 1
-	for ; i > 0 && n.squared[i-1] > squared; i-- {
-		n.point[i], n.squared[i] = n.point[i-1], n.squared[i-1]
+	if i < kept {
+		n.point[i], n.squared[i], n.n = point, squared, min(n.n+1, kept)
 	}
-	n.point[i], n.squared[i] = point, squared
 }
 
 // lattice classifies the cells of a map by a vote of the nearest points, each
@@ -67,7 +68,7 @@ type lattice struct {
 }
 
 func newLattice(axes [2]Axis, side int, noisy bool) *lattice {
-	l := &lattice{side: side, near: make([]neighbours, side*side), farthest: make([]float64, side), softness: 1e-12}
+	l := &lattice{side: side, near: make([]neighbours, side*side), farthest: slices.Repeat([]float64{math.Inf(1)}, side), softness: 1e-12}
 	if noisy {
 		l.softness = 2 / float64(side*side)
 	}
@@ -84,20 +85,35 @@ func newLattice(axes [2]Axis, side int, noisy bool) *lattice {
 	return l
 }
 
-func (l *lattice) add(at spot) {
-	for row := range l.side {
-		first := row * l.side
-		if gap := l.cells[first][1] - at[1]; len(l.points) >= kept && gap*gap >= l.farthest[row] {
-			continue
+// add makes points of spots. In a grid's own order, each would be the nearest yet to
+// all the cells ahead of it, so they are offered in a random one.
+func (l *lattice) add(spots []spot) {
+	before := len(l.points)
+	l.points = append(l.points, spots...)
+	for _, i := range rand.New(rand.NewPCG(1, 1)).Perm(len(spots)) {
+		for row := range l.side {
+			if gap := l.cells[row*l.side][1] - spots[i][1]; gap*gap <= l.farthest[row] {
+				l.offerToRow(row, before+i)
+			}
 		}
-		farthest := 0.0
-		for c := first; c < first+l.side; c++ {
-			l.near[c].offer(int32(len(l.points)), l.cells[c].squaredDistance(at))
-			farthest = max(farthest, l.near[c].squared[kept-1])
+	}
+}
+
+func (l *lattice) offerToRow(row, point int) {
+	at, farthest := l.points[point], 0.0
+	cells, near := l.cells[row*l.side:][:l.side], l.near[row*l.side:][:l.side]
+	for c := range cells {
+		n := &near[c]
+		if squared := cells[c].squaredDistance(at); n.n < kept || squared <= n.squared[kept-1] {
+			n.offer(int32(point), squared)
 		}
+		if n.squared[kept-1] > farthest {
+			farthest = n.squared[kept-1]
+		}
+	}
+	if near[0].n == kept {
 		l.farthest[row] = farthest
 	}
-	l.points = append(l.points, at)
 }
 
 // vote fills shares with each regime's part of the weight.

@@ -161,9 +161,7 @@ func (m *mapper) visit(ctx context.Context, spots []spot) error {
 		}
 		m.Points = append(m.Points, Point{X: m.Axes[0].allowed(at[0]), Y: m.Axes[1].allowed(at[1])})
 	}
-	for _, at := range spots {
-		m.add(at)
-	}
+	m.add(spots)
 	return m.run(ctx, points, m.Setup.Seeds)
 }
 

@@ -84,10 +84,12 @@ func ratio(a, b float64) float64 { return max(a, b) / min(a, b) }
 
 // differs reports whether a reader could tell two sets of runs apart by this output.
 func (l likeness) differs(other likeness) bool {
-	switch a, b := l.manner, other.manner; {
+	a, b := l.manner, other.manner
+	sameKind := a == b || a == isAnySize && b.cycles() || b == isAnySize && a.cycles()
+	switch {
 	case a == isVanishing && b == isVanishing:
 		return false
-	case a != b && !(a.cycles() && b.cycles() && (a == isAnySize || b == isAnySize)),
+	case !sameKind,
 		a.cycles() && ratio(l.Period, other.Period) > periodsApart,
 		a.swings() && ratio(l.SD, other.SD) > swingsApart:
 		return true
