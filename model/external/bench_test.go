@@ -39,17 +39,23 @@ func storedRuns(b *testing.B, m model.Model, steps int) func() {
 	}
 }
 
-// BenchmarkWorker times whole runs of a model that costs almost nothing.
+// BenchmarkWorker times whole runs of a model that costs almost nothing. Through a
+// launcher, series come packed in the line and not after it.
 func BenchmarkWorker(b *testing.B) {
-	for _, steps := range []int{10, 1000, 100_000} {
-		b.Run(fmt.Sprint("steps=", steps), func(b *testing.B) {
-			once := storedRuns(b, open(b, Spec{Worker: self(b, "serve")}), steps)
-			start := ownCPU()
-			for b.Loop() {
-				once()
-			}
-			b.ReportMetric(float64((ownCPU()-start).Microseconds())/float64(b.N), "own-CPU-µs/op")
-		})
+	launched, err := Launch(b.Context(), Pool{Relay: self(b, "relay"), Order: Order{Model: "walk"}, Workers: 1})
+	must(b, err)
+	defer launched.Close()
+	for i, m := range []model.Model{open(b, Spec{Worker: self(b, "serve")}), launched} {
+		for _, steps := range []int{10, 1000, 100_000} {
+			b.Run(fmt.Sprint([]string{"binary", "packed"}[i], "/steps=", steps), func(b *testing.B) {
+				once := storedRuns(b, m, steps)
+				start := ownCPU()
+				for b.Loop() {
+					once()
+				}
+				b.ReportMetric(float64((ownCPU()-start).Microseconds())/float64(b.N), "own-CPU-µs/op")
+			})
+		}
 	}
 }
 
@@ -59,7 +65,7 @@ func BenchmarkCommand(b *testing.B) {
 		b.Run(fmt.Sprint("steps=", steps), func(b *testing.B) {
 			spec := shellSpec(b.TempDir())
 			write(b, spec.Dir, "table", "x,y\n"+strings.Repeat("0.5712904471926604,12.25\n", steps))
-			spec.Command = []string{"cat", "table"}
+			spec.Command, spec.Description.Parameters[0].Fixed = []string{"cat", "table"}, true
 			once := storedRuns(b, open(b, spec), steps)
 			var wall, cpu [2]time.Duration
 			for b.Loop() {
