@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime"
-	"runtime/debug"
 	"strings"
 	"syscall"
 
@@ -31,11 +29,7 @@ func run() int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C then ends the process at once
 
-	debug.SetMemoryLimit(memory.Limit()) // or garbage could double the memory in use
-	// With a small heap, garbage would be collected every few runs. These bytes make it
-	// seem larger, and take no memory, since they are never touched.
-	defer runtime.KeepAlive(make([]byte, 8<<20))
-
+	memory.Enforce()
 	err := rootCommand().ExecuteContext(ctx)
 	switch {
 	case err == nil:

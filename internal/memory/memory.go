@@ -5,6 +5,7 @@ package memory
 import (
 	"fmt"
 	"math"
+	"runtime"
 	"runtime/debug"
 
 	"github.com/brink/brink/internal/words"
@@ -23,6 +24,18 @@ func Limit() int64 {
 		return limit
 	}
 	return usual
+}
+
+// ballast makes a small heap seem larger, or garbage would be collected every few runs.
+// It takes no memory, since it is never touched.
+var ballast []byte //nolint:unused // it only has to be there
+
+// Enforce tunes the garbage collector of the whole process, so it is for a program's
+// main function. Without the limit, garbage could double the memory in use.
+func Enforce() {
+	debug.SetMemoryLimit(Limit())
+	// Only after the first collection, which a quick command never comes to.
+	runtime.AddCleanup(new(*int), func(size int) { ballast = make([]byte, size) }, 8<<20)
 }
 
 // ForRuns is the bytes of series that the runs under way may have together.
