@@ -45,12 +45,3 @@ func (c Components) Scores(point []float64) []float64 {
 	}
 	return scores
 }
-
-// Point is the point that has the given scores and lies in the span of the axes.
-func (c Components) Point(scores []float64) []float64 {
-	point := append([]float64{}, c.Mean...)
-	for k, axis := range c.Axes {
-		floats.AddScaled(point, scores[k]*c.Spread[k], axis)
-	}
-	return point
-}

@@ -17,7 +17,8 @@ import (
 	"github.com/brink/brink/internal/stats"
 )
 
-// MaxPoints bounds a diffusion map, whose kernel takes up to n² bytes.
+// MaxPoints bounds a diffusion map, whose kernel takes up to n² bytes. One that
+// would not fit in memory is refused too.
 const MaxPoints = 50_000
 
 // maxCoordinates leaves room among the vectors that the eigensolver keeps.
@@ -64,7 +65,7 @@ func Diffuse(points [][]float64, s Settings) (*Map, error) {
 	}
 	for {
 		m, err := diffuse(points, bandwidth, count)
-		if s.Bandwidth > 0 || err == nil && m.connected() || bandwidth > 100*SquaredDistance(points, 1) {
+		if s.Bandwidth > 0 || err == nil && m.connected() || err != nil && !errors.Is(err, errNoConvergence) || bandwidth > 100*SquaredDistance(points, 1) {
 			return m, err
 		}
 		bandwidth *= 2
@@ -72,7 +73,11 @@ func Diffuse(points [][]float64, s Settings) (*Map, error) {
 }
 
 func diffuse(points [][]float64, bandwidth float64, count int) (*Map, error) {
-	k, n := newKernel(points, bandwidth), len(points)
+	k, err := newKernel(points, bandwidth)
+	if err != nil {
+		return nil, err
+	}
+	n := len(points)
 	density := k.timesVector(slices.Repeat([]float64{1}, n))
 	scale := make([]float64, n)
 	for i, q := range density {

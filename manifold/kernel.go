@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/brink/brink/internal/dense"
+	"github.com/brink/brink/internal/memory"
 	"github.com/brink/brink/internal/stats"
 )
 
@@ -39,7 +40,7 @@ type tile struct {
 }
 
 // newKernel gets each exponent from one product, −|a−b|² = (2a, −|a|², −1)·(b, 1, |b|²).
-func newKernel(points [][]float64, bandwidth float64) *kernel {
+func newKernel(points [][]float64, bandwidth float64) (*kernel, error) {
 	n, d := len(points), len(points[0])
 	k := &kernel{order: make([]int, n)}
 	for i := range k.order {
@@ -67,8 +68,11 @@ func newKernel(points [][]float64, bandwidth float64) *kernel {
 			pack(t.words[:], exponents.Data)
 			k.tiles = append(k.tiles, t)
 		}
+		if err := memory.Check(len(k.tiles)*tileWords/2, "the start of the kernel", "points"); err != nil {
+			return nil, err
+		}
 	}
-	return k
+	return k, nil
 }
 
 // group is the points of one row of tiles: their two factors, and a ball that holds them.

@@ -99,7 +99,11 @@ func TestComponentsOfAPlane(t *testing.T) {
 	if err != nil || len(c.Axes) != 2 {
 		t.Fatalf("%d axes, error %v", len(c.Axes), err)
 	}
-	if back := c.Point(c.Scores(points[7])); !floats.EqualApprox(back, points[7], 1e-12) {
+	back := slices.Clone(c.Mean)
+	for k, score := range c.Scores(points[7]) {
+		floats.AddScaled(back, score*c.Spread[k], c.Axes[k])
+	}
+	if !floats.EqualApprox(back, points[7], 1e-12) {
 		t.Errorf("%v came back as %v", points[7], back)
 	}
 }

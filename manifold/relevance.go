@@ -15,8 +15,8 @@ import (
 	"github.com/brink/brink/internal/dense"
 )
 
-// MaxProcessPoints bounds one Gaussian-process fit, whose cost is cubic.
-const MaxProcessPoints = 5000
+// MaxProcessPoints bounds one Gaussian-process fit, which takes 24n² bytes and cubic time.
+const MaxProcessPoints = 4000
 
 // Process is a Gaussian process with one length scale for each input, fitted by
 // marginal likelihood: automatic relevance determination. Inputs and target are
@@ -30,6 +30,11 @@ type Process struct {
 
 // FitProcess fits a Gaussian process to targets[i] at inputs[i].
 func FitProcess(inputs [][]float64, targets []float64) (Process, error) {
+	return fitProcess(inputs, targets, 1e-3)
+}
+
+// fitProcess stops when three steps together raise the log likelihood by less than the tolerance.
+func fitProcess(inputs [][]float64, targets []float64, tolerance float64) (Process, error) {
 	if err := checkPoints(inputs, 10, MaxProcessPoints); err != nil {
 		return Process{}, err
 	}
@@ -41,7 +46,7 @@ func FitProcess(inputs [][]float64, targets []float64) (Process, error) {
 	found, err := optimize.Minimize(
 		optimize.Problem{Func: e.loss, Grad: func(gradient, logs []float64) { e.loss(logs); copy(gradient, e.gradient) }},
 		start,
-		&optimize.Settings{MajorIterations: 200, Converger: &optimize.FunctionConverge{Absolute: 1e-3, Iterations: 3}},
+		&optimize.Settings{MajorIterations: 200, Converger: &optimize.FunctionConverge{Absolute: tolerance, Iterations: 3}},
 		&optimize.LBFGS{Linesearcher: &optimize.MoreThuente{DecreaseFactor: 1e-4}})
 	if found == nil || math.IsInf(found.F, 0) { // a line search that stalls at the optimum is no failure
 		return Process{}, fmt.Errorf("the Gaussian process could not be fitted: %w", err)
@@ -159,10 +164,16 @@ func (e *evidence) fillKernel(logLengths []float64, logSignal float64) {
 	}
 	for i := range half {
 		row := e.kernel.Row(i)
-		for j := range i + 1 {
-			row[j] = math.Exp(max(row[j]-half[i]-half[j], -100)) // smaller numbers would end as slow subnormals
-			e.kernel.Data[j*e.kernel.Down+i] = row[j]
+		for j, h := range half {
+			if row[j] -= half[i] + h; row[j] < -100 { // smaller numbers would end as slow subnormals
+				row[j] = -100
+			}
 		}
+	}
+	var part dense.Column
+	for rest := e.kernel.Data; len(rest) > 0; rest = rest[copy(rest, part[:]):] {
+		copy(part[:], rest)
+		part.Exp(&part)
 	}
 }
 
@@ -195,7 +206,7 @@ func Relevance(inputs [][]float64, targets []float64, s RelevanceSettings) ([]fl
 		for _, i := range rng.Perm(len(inputs))[:size] {
 			x, y = append(x, append(slices.Clone(inputs[i]), rng.NormFloat64())), append(y, targets[i])
 		}
-		p, err := FitProcess(x, y)
+		p, err := fitProcess(x, y, 0.1) // far below what tells one input from another
 		if err != nil {
 			return nil, err
 		}

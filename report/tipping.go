@@ -201,10 +201,10 @@ func tippingData(res *tipping.Result) []result.Table {
 		}},
 		{Name: "equation", Columns: []string{parameter, res.Output, "drift", "sigma", "potential"}, Rows: func(add func(...any)) {
 			sde := &res.Fit.SDE
+			z := stateGrid(sde)
 			for _, p := range shownValues(res) {
-				for i, phi := range sde.Potential(stateGrid(sde), p) {
-					z := stateGrid(sde)[i]
-					add(p, z, sde.Mu(z, p), sde.Sigma(z, p), phi)
+				for i, phi := range sde.Potential(z, p) {
+					add(p, z[i], sde.Mu(z[i], p), sde.Sigma(z[i], p), phi)
 				}
 			}
 		}},

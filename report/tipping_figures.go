@@ -210,22 +210,16 @@ func learntCoordinate(d model.Description, res *tipping.Result) Section {
 	if terms != nil {
 		text += ": " + strings.ReplaceAll(strings.Join(terms, " + "), "+ -", "− ") + ", plus a constant"
 	}
-	memory := Figure{
-		Title: "Memory of each candidate", Caption: "The correlation of successive residuals. A good coordinate stays at zero; the dot marks the one chosen, at its lag.",
-		X: Axis{Label: "lag, in " + axis, Log: true}, Y: Axis{Label: "autocorrelation"}, Layers: []Layer{{Mark: RuleY, Y: []float64{0}, Faint: true}},
+	memory := memoryFigure(res.Fit, axis, func(m surrogate.Memory) (float64, float64) { return m.Autocorrelation, m.Error })
+	memory.Title, memory.Y.Label = "Memory of each candidate", "autocorrelation"
+	memory.Caption = "The correlation of successive residuals. A good coordinate stays at zero; the dot marks the one chosen, at its lag."
+	trend := memoryFigure(res.Fit, axis, func(m surrogate.Memory) (float64, float64) { return m.Trend, m.TrendError })
+	trend.Title, trend.Y.Label = "How that memory changes along the way", "change over one standard deviation of z"
+	trend.Caption = "Memory of one sign in the well and the other on the barrier averages to nothing, and still distorts the wait."
+	s := Section{Heading: "The coordinate", Text: []string{text + "."}, Figures: []Figure{memory, trend}}
+	if chosen.Name == surrogate.Curved {
+		s.Text[0] += " It is the combination, with weights that change along the way."
 	}
-	for _, c := range res.Fit.Candidates {
-		line, bars := Layer{Mark: Line, Name: c.Name}, Layer{Mark: Segment, Name: c.Name}
-		for _, m := range c.Memory {
-			line.add(m.Lag, m.Autocorrelation)
-			bars.addSpan(m.Lag, m.Autocorrelation-1.96*m.Error, m.Autocorrelation+1.96*m.Error)
-			if c.Name == chosen.Name && m.Lag == c.Lag {
-				memory.Layers = append(memory.Layers, Layer{Mark: Dot, X: []float64{m.Lag}, Y: []float64{m.Autocorrelation}})
-			}
-		}
-		memory.Layers = append(memory.Layers, line, bars)
-	}
-	s := Section{Heading: "The coordinate", Text: []string{text + "."}, Figures: []Figure{memory}}
 	if chosen.Name != res.Output {
 		cloud := Layer{Mark: Dot, Faint: true}
 		cloud.X, cloud.Y = res.Fit.Scatter(800)
@@ -236,6 +230,23 @@ func learntCoordinate(d model.Description, res *tipping.Result) Section {
 		s.Figures = append(s.Figures, geometryFigures(res.Output, g)...)
 	}
 	return s
+}
+
+func memoryFigure(fit *surrogate.SDEFit, timeAxis string, measure func(surrogate.Memory) (value, se float64)) Figure {
+	f := Figure{X: Axis{Label: "lag, in " + timeAxis, Log: true}, Layers: []Layer{{Mark: RuleY, Y: []float64{0}, Faint: true}}}
+	for _, c := range fit.Candidates {
+		line, bars := Layer{Mark: Line, Name: c.Name}, Layer{Mark: Segment, Name: c.Name}
+		for _, m := range c.Memory {
+			value, se := measure(m)
+			line.add(m.Lag, value)
+			bars.addSpan(m.Lag, value-1.96*se, value+1.96*se)
+			if c.Name == fit.Coordinate.Name && m.Lag == fit.Lag {
+				f.Layers = append(f.Layers, Layer{Mark: Dot, X: []float64{m.Lag}, Y: []float64{value}})
+			}
+		}
+		f.Layers = append(f.Layers, line, bars)
+	}
+	return f
 }
 
 func geometryFigures(output string, g *tipping.Geometry) []Figure {

@@ -53,9 +53,8 @@ func (b *sampler) conclude(ctx context.Context, res *Result) error {
 	}
 	// A hidden slow variable is correlated with the coordinate, and so passes for part of its drift.
 	if z := res.Fit.Coordinate; z.Unexplained() > maxMemory && z.Momentum() > maxMisfit {
-		res.Folds, res.Learnt = res.Folds[:0], nil
-		res.Why = fmt.Sprintf("one dimension is not enough to place the fold: the equation has one near %s = %s, but a hidden slow variable or slow noise moves %s, and shifts that by an unknown amount; "+
-			"add outputs that show it, or use \"brink continue\" and \"brink escape\"", c.Parameter, words.Digits(c.fold, 3), res.Output)
+		res.withdraw(fmt.Sprintf("one dimension is not enough to place the fold: the equation has one near %s = %s, but a hidden slow variable or slow noise moves %s, and shifts that by an unknown amount; "+
+			"add outputs that show it, or use \"brink continue\" and \"brink escape\"", c.Parameter, words.Digits(c.fold, 3), res.Output))
 		return nil
 	}
 	if err := c.chooseThreshold(); err != nil {
@@ -65,8 +64,7 @@ func (b *sampler) conclude(ctx context.Context, res *Result) error {
 		return err
 	}
 	if res.Check.Gap > gapForFold {
-		res.Folds, res.Learnt = res.Folds[:0], nil
-		res.Why = c.mismatch()
+		res.withdraw(c.mismatch())
 		return nil
 	}
 	m := res.Learnt
@@ -103,9 +101,8 @@ func (c *conclusion) findFold(ctx context.Context) error {
 		}
 		further := c.Range.Clamp(c.near + (c.near-c.far)/3)
 		if _, _, hasBarrier := c.basinEnds(c.sde); !again || !hasBarrier || further == c.near {
-			c.res.Learnt = nil
-			c.res.Why = "the model jumps, but the bursts show no fold behind the jump. It may be a steep crossover, a gradual loss of stability or an escape by noise alone; " +
-				"a wider range or a larger budget would tell, and \"brink escape\" measures waiting times on the model itself"
+			c.res.withdraw("the model jumps, but the bursts show no fold behind the jump. It may be a steep crossover, a gradual loss of stability or an escape by noise alone; " +
+				"a wider range or a larger budget would tell, and \"brink escape\" measures waiting times on the model itself")
 			return nil
 		}
 		c.near = further
@@ -209,7 +206,7 @@ func (c *conclusion) checkPassage(steps int) (pass surrogate.Passage, mean float
 // verify times fresh runs from the stable state to the edge of the data, and on
 // from there to the threshold.
 func (c *conclusion) verify(ctx context.Context) error {
-	steps := max(c.left(), c.budget/10)
+	steps := max(c.budget-int(c.spent.Load()), c.budget/10)
 	pass, mean := c.checkPassage(steps)
 	count := max(20, min(int(float64(steps)/(1.2*mean)), 200))
 	reqs, timed := make([]model.Request, count), make([]timing, count)

@@ -88,7 +88,7 @@ func (res *Result) describe(ctx context.Context, s Settings, source string) erro
 	// Data that keep to one branch are easily fitted with a fold that is not there. The
 	// misfit then shows as residuals that keep their sign.
 	if res.Parameter != "" && len(res.Diagram.Folds) > 0 && res.Fit.Coordinate.Momentum() > maxMisfit {
-		res.Learnt, res.Why = nil, "no fold is resolved: the equation misses part of the drift, which may change too sharply or depend on a hidden variable; try a narrower range"
+		res.withdraw("no fold is resolved: the equation misses part of the drift, which may change too sharply or depend on a hidden variable; try a narrower range")
 		return nil
 	}
 	for _, f := range res.Diagram.Folds {

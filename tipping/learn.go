@@ -111,8 +111,7 @@ func (res *Result) reduce(ctx context.Context, tries []surrogate.ReducedSettings
 		res.Notes = append(res.Notes, fmt.Sprintf("The %s is not valid: %s.", trial.Kind, trial.Why))
 	}
 	if len(tries) > 0 && !orSDE {
-		res.Learnt, res.Folds, res.Waiting = nil, res.Folds[:0], nil
-		res.Why = "the model that was learnt is not valid; try another kind or form, or a larger budget"
+		res.withdraw("the model that was learnt is not valid; try another kind or form, or a larger budget")
 	}
 	return nil
 }

@@ -9,7 +9,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/brink/brink/internal/memory"
-	"github.com/brink/brink/internal/words"
 	"github.com/brink/brink/model"
 	"github.com/brink/brink/surrogate"
 )
@@ -56,9 +55,9 @@ func (s *study) ration(res *Result, probes []probe, output int) {
 			s.thin = min(s.thin, p.rhythm[output].Holds)
 		}
 	}
-	if most := int(s.spent.Load()) + memory.UsualNumbers/numbers*s.thin; s.budget > most {
-		res.Notes = append(res.Notes, fmt.Sprintf("Only %s of the budget was used, since more samples would not fit in memory. Studies with other values of --seed are independent of this one.", words.Percent(float64(most)/float64(s.budget))))
-		s.budget = most
+	if most := memory.UsualNumbers / numbers * s.thin; s.left() > most {
+		res.Notes = append(res.Notes, fmt.Sprintf("Only %d steps of the budget were learnt from, since more would not fit in memory. Studies with other values of --seed are independent of this one.", most))
+		s.budget, s.cut = most, true
 	}
 	if len(s.setup.Outputs) > len(d.Outputs) {
 		res.Notes = append(res.Notes, fmt.Sprintf("Only the first %d outputs are learnt from; --outputs picks others.", len(d.Outputs)))
@@ -131,10 +130,13 @@ func shortened(v []float64, density bool) []float64 {
 	return short
 }
 
+// plainLength is that of a run from the model's own start. Every family can afford two.
+func (s *study) plainLength() int { return min(s.probe, s.setup.BurnIn+s.budget/(2*families)) }
+
 // survey spreads plain runs over the whole range, with half of what is left.
 func (s *study) survey(ctx context.Context, output string) (surrogate.Data, error) {
 	d := s.emptyData(output)
-	length := min(s.probe, s.setup.BurnIn+s.budget/(2*families))
+	length := s.plainLength()
 	count := max(s.left()/(2*length), families)
 	reqs, paths := make([]model.Request, count), make([]surrogate.Path, count)
 	for i := range reqs {

@@ -53,7 +53,8 @@ func (res *Result) unsuitable(series *table.Series) string {
 // the fresh runs that check a model.
 func (res *Result) checkAgainst(series *table.Series, s Settings) {
 	if res.Fit.Residuals.Kurtosis > maxKurtosis {
-		res.Notes = append(res.Notes, fmt.Sprintf("A few changes of %s dwarf all others, and rule the fit. If they are errors, or codes such as -999 for a missing value, leave those cells empty.", res.Output))
+		res.withdraw(fmt.Sprintf("a few changes of %s dwarf all others, and rule the fit; if they are errors, or codes such as -999 for a missing value, leave those cells empty", res.Output))
+		return
 	}
 	if res.Parameter != "" && len(res.Folds) == 0 && res.Learnt != nil {
 		if n := levels(series, res.Parameter); n < minLevels {
@@ -66,11 +67,11 @@ func (res *Result) checkAgainst(series *table.Series, s Settings) {
 		coarse = fmt.Sprintf("%s settles faster than it is sampled, so its drift and noise are not seen; samples closer in time would help", res.Output)
 	}
 	if coarse != "" && res.Parameter == "" && len(stable) == 1 { // any number of states would look like one
-		res.Why, res.States, res.Escapes, res.Learnt = coarse, res.States[:0], res.Escapes[:0], nil
+		res.withdraw(coarse)
 	}
 	for i, e := range res.Escapes {
 		why := coarse
-		if e.Resolved && why == "" && res.Parameter == "" {
+		if e.Resolved && why == "" {
 			why = res.unseen(series, e, len(s.Thresholds) > 0)
 		}
 		if e.Resolved && why != "" {
@@ -87,6 +88,9 @@ func (res *Result) unseen(series *table.Series, e escape.Escape, onSlope bool) s
 	made := seen.Runs - seen.CutOff
 	if made < minVisits {
 		return fmt.Sprintf("the data show %s of this kind, and with fewer than %d a chance escape cannot be told from a change of conditions", words.Count(made, "passage"), minVisits)
+	}
+	if res.Parameter != "" { // the passages were made at other values
+		return ""
 	}
 	if gap := max(e.Low/seen.High, seen.Low/e.High); gap > gapForFold || gap > gapForTimes && !onSlope {
 		return fmt.Sprintf("the equation predicts %s, but the %d passages in the data take far %s; %s may not obey one law throughout",

@@ -78,7 +78,9 @@ func TestSeriesThatCannotShowStates(t *testing.T) {
 	for i, v := range switched.Records[0].Values[0] {
 		switched.Records[0].Values[0][i] = math.Copysign(1, v)
 	}
-	for want, series := range map[string]*table.Series{"only 2 values": switched, "faster than it is sampled": sampled(1, 1000, 30, 0.7, twoWells)} {
+	coded := sampled(1, 5000, 0.1, 0.5, twoWells)
+	coded.Records[0].Values[0][2500] = -999
+	for want, series := range map[string]*table.Series{"only 2 values": switched, "dwarf all others": coded, "faster than it is sampled": sampled(1, 1000, 30, 0.7, twoWells)} {
 		if res := ofData(t, series, ""); len(res.States) > 0 || res.Learnt != nil || !strings.Contains(res.Why, want) {
 			t.Errorf("states %v, because %q; want %q", res.States, res.Why, want)
 		}

@@ -66,8 +66,8 @@ func (b *sampler) resumes() bool {
 // setLength keeps bursts long enough to test several lags, and few enough that
 // starting them costs little.
 func (b *sampler) setLength(steps float64) {
-	if b.length = b.probe; b.resumes() {
-		b.length = max(int(min(steps, float64(b.probe)/4)), 34*b.thin, b.budget/6000)
+	if b.length = b.plainLength(); b.resumes() {
+		b.length = max(int(min(steps, float64(b.probe)/4, float64(b.budget)/(20*families))), 34*b.thin, b.budget/6000)
 	}
 }
 
@@ -183,7 +183,9 @@ func (b *sampler) warmUp(ctx context.Context, f *family) (cost int, err error) {
 		}
 		from = b.startAfter(run)
 	}
-	b.keep(f, from)
+	if b.keep(f, from); b.cut && len(f.starts) > 0 {
+		return 0, nil
+	}
 	return cost, nil
 }
 
@@ -216,7 +218,7 @@ func (b *sampler) burst(ctx context.Context, f *family) (cost int, err error) {
 	var skip int // steps that still show how the run was started
 	switch {
 	case !b.resumes():
-		skip = min(b.setup.BurnIn, b.length/8)
+		skip = min(b.setup.BurnIn, b.probe/8)
 	case !b.model.Restarts:
 		skip = b.length / 4
 		fallthrough

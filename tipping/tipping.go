@@ -126,12 +126,15 @@ type study struct {
 	setup  model.Setup
 	index  int // of the parameter
 
-	budget int     // in steps, as are the other lengths
-	probe  int     // of a run that tells whether a value is safe
-	thin   int     // between the samples that are kept
-	step   float64 // in the model's time
-	spent  atomic.Int64
-	rng    *rand.Rand // for what is done in sequence
+	budget int // in steps, as are the other lengths
+	probe  int // of a run that tells whether a value is safe
+	thin   int // between the samples that are kept
+	// cut means that the budget is what memory allows. The search and the settling of
+	// the families, whose samples are not kept, then come on top of it.
+	cut   bool
+	step  float64 // in the model's time
+	spent atomic.Int64
+	rng   *rand.Rand // for what is done in sequence
 }
 
 func newStudy(r *runner.Runner, setup model.Setup, settings Settings) (*study, error) {
@@ -267,6 +270,12 @@ func newResult(parameter string, over model.Range) *Result {
 	return &Result{Parameter: parameter, Range: over, Folds: []continuation.Bifurcation{}, States: []State{}, Escapes: []escape.Escape{}}
 }
 
+// withdraw takes back every number that came from the equation.
+func (res *Result) withdraw(why string) {
+	res.Why, res.Learnt, res.Waiting = why, nil, nil
+	res.Folds, res.States, res.Escapes = res.Folds[:0], res.States[:0], res.Escapes[:0]
+}
+
 // stamp records the point in parameter space for which a learnt model holds.
 func (s *study) stamp(m *surrogate.Model) {
 	if m != nil {
@@ -293,4 +302,9 @@ func (s *study) run(ctx context.Context, req model.Request) (run model.Run, cost
 	return run, max(run.Steps, 1+req.Steps/10), err
 }
 
-func (s *study) left() int { return s.budget - int(s.spent.Load()) }
+func (s *study) left() int {
+	if s.cut {
+		return s.budget
+	}
+	return s.budget - int(s.spent.Load())
+}

@@ -86,7 +86,7 @@ func (t *tipFlags) register(cmd *cobra.Command, forms string) {
 	f.StringVar((*string)(&t.settings.Side), "side", "", "follow the state that lives below or above the jump (default: the model's own)")
 	f.IntVar(&t.settings.Budget, "budget", 0, "simulation to spend, in `RUNS` of the usual length (default: 100, more if runs are short)")
 	f.Uint64Var(&t.settings.Structure, "structure", 0, "give every run the graph or other fixed structure of this `seed`")
-	f.StringVar(&t.settings.Fit.Coordinate, "coordinate", "", "an output, combination or diffusion (default: the one with the least memory)")
+	f.StringVar(&t.settings.Fit.Coordinate, "coordinate", "", "an output, combination, curved or diffusion (default: the one with the least memory)")
 	f.IntVar(&t.settings.Fit.Lag, "lag", 0, "samples between the ends of a pair (default: the fewest that leave no memory)")
 	f.StringVar((*string)(&t.settings.Fit.Form), "form", "", forms)
 	f.StringSliceVar(&t.series.Log, "log", nil, "DATA: columns to take the natural logarithm of, as `a,b`")

@@ -4,6 +4,7 @@ package network
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -69,8 +70,14 @@ func (h Hidden) Width() int {
 	return len(h[len(h)-1])
 }
 
+// maxNeurons is far above the size of any network that is trained here.
+const maxNeurons = 4096
+
 // Check returns an error unless the layers fit one another and the inputs.
 func (h Hidden) Check(inputs int) error {
+	if h.Neurons() > maxNeurons {
+		return fmt.Errorf("a network has over %d neurons", maxNeurons)
+	}
 	for _, layer := range h {
 		for _, neuron := range layer {
 			if len(neuron) != inputs+1 {
