@@ -35,18 +35,20 @@ function serve(simulate; outputs = [], vectors = [], restarts = false, lifts = [
     flush(stdout)
     replies = open(Libc.dup(RawFD(1)))
     redirect_stdout(stderr)
-    send(message) = (write(replies, "\n" * json(message) * "\n"); flush(replies))
+    # The series follow the line as they stand in memory, which is quickest.
+    send(message, series = ()) = (write(replies, "\n" * json(message) * "\n", series...); flush(replies))
     send((; protocol = 1, outputs, vectors, restarts, lifts, version))
     for line in eachline(stdin)
         message = parse_json(line)
-        reply = try
+        reply, series = try
             run_once(simulate, message)
         catch e
-            e isa Outcome ? (outcome = e.name, detail = e.detail) :
-            (outcome = "crash", detail = sprint(showerror, e),
-             failure = (; stderr = first(sprint(showerror, e, catch_backtrace()), 1500)))
+            ending = e isa Outcome ? (outcome = e.name, detail = e.detail) :
+                     (outcome = "crash", detail = sprint(showerror, e),
+                      failure = (; stderr = first(sprint(showerror, e, catch_backtrace()), 1500)))
+            ending, ()
         end
-        send((; id = message["id"], reply...))
+        send((; id = message["id"], reply...), series)
     end
 end
 
@@ -60,10 +62,11 @@ function run_once(simulate, message)
     vectors = [Symbol(name) => Vector{Float64}[] for name in get(message, "vectors", [])]
     stops = [(Symbol(s["output"]), get(s, "below", false) ? -1.0 : 1.0, number(s["level"])) for s in get(message, "stop", [])]
     series = record(simulate(request), request.steps, series, vectors, get(message, "vector_every", 1), stops)
-    reply = (series = (; series...), vectors = (; vectors...))
-    get(message, "keep_state", false) || return reply
+    columns = map(last, series)
+    reply = (binary = map(first, series), steps = maximum(length, columns; init = 0), vectors = (; vectors...))
+    get(message, "keep_state", false) || return reply, columns
     request.state === nothing && error("with restarts = true, set request.state")
-    return (; reply..., state = base64encode(serialize, request.state))
+    return (; reply..., state = base64encode(serialize, request.state)), columns
 end
 
 function record(step, steps, series, vectors, every, stops)
