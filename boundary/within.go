@@ -45,8 +45,14 @@ func FindWithin(ctx context.Context, r *runner.Runner, setup model.Setup, settin
 		return nil, err
 	}
 	var cliffs []cliff
+	var origin []sample // which every line starts from
 	for _, l := range s.linesToScan() {
-		c, found, err := s.scan(ctx, l)
+		if origin == nil {
+			if origin, err = s.withOneSeed(ctx, l, 0); err != nil {
+				return nil, err
+			}
+		}
+		c, found, err := s.scan(ctx, l, origin[0])
 		if err != nil {
 			return nil, err
 		}
@@ -74,7 +80,7 @@ func FindWithin(ctx context.Context, r *runner.Runner, setup model.Setup, settin
 // linesToScan goes both ways along the named parameter, or else along each if the
 // budget allows, or else along the stiff direction.
 func (s *search) linesToScan() (lines []Line) {
-	affordable := func() bool { return len(lines)*(scanStrides+1) <= s.Budget/2-halvings }
+	affordable := func() bool { return len(lines)*scanStrides < s.Budget/2-halvings }
 	for axis, a := range s.Space.Axes {
 		if !a.Discrete && (s.Parameter == "" || s.Parameter == a.Name) {
 			lines = append(lines, alongParameter(s.Space, axis, 1), alongParameter(s.Space, axis, -1))
@@ -91,14 +97,15 @@ func (s *search) linesToScan() (lines []Line) {
 
 // scan strides along a line to the edge of the box, and returns the first step from
 // the home regime that stands out and parts the runs before it from those after.
-func (s *search) scan(ctx context.Context, l Line) (c cliff, found bool, err error) {
+func (s *search) scan(ctx context.Context, l Line, origin sample) (c cliff, found bool, err error) {
 	if !(l.reach(1) > 0) {
 		return c, false, nil
 	}
-	made, err := s.withOneSeed(ctx, l, floats.Span(make([]float64, scanStrides+1), 0, l.reach(1))...)
+	made, err := s.withOneSeed(ctx, l, floats.Span(make([]float64, scanStrides+1), 0, l.reach(1))[1:]...)
 	if err != nil {
 		return c, false, err
 	}
+	made = slices.Insert(made, 0, origin)
 	if end := slices.IndexFunc(made, func(p sample) bool { return p.Profiles == nil }); end >= 0 {
 		made = made[:end]
 	}
@@ -135,7 +142,11 @@ func (s *search) withOneSeed(ctx context.Context, l Line, distances ...float64) 
 		reqs[i].KeepSeries = true
 	}
 	s.asked += len(reqs)
-	return runner.Map(ctx, s.runner, reqs, func(i int, run model.Run) sample { return s.observe(reqs[i], run, distances[i], Fresh) })
+	return runner.Map(ctx, s.runner, reqs, func(i int, run model.Run) sample {
+		p := s.observe(reqs[i], run, distances[i], Fresh)
+		p.series = nil
+		return p
+	})
 }
 
 // isSheer tells a jump from a slope, by halving the stretch.

@@ -105,9 +105,8 @@ func Continue(ctx context.Context, r *runner.Runner, setup model.Setup, set Sett
 	return res, nil
 }
 
-// Methods lists those that the model allows, the preferred one first.
-func Methods(m model.Model) []Method {
-	var methods []Method
+// methods lists those that the model allows, the preferred one first.
+func methods(m model.Model) (methods []Method) {
 	if _, ok := m.(model.WithEquations); ok {
 		methods = append(methods, Equations)
 	}
@@ -121,7 +120,7 @@ func Methods(m model.Model) []Method {
 }
 
 func (s Settings) complete(m model.Model, setup model.Setup) (Settings, error) {
-	allowed, name := Methods(m), m.Describe().Name
+	allowed, name := methods(m), m.Describe().Name
 	switch {
 	case len(allowed) == 0:
 		return s, fmt.Errorf("%s has no equations, and can neither restart from a saved state nor start from a coarse one; give it one of those abilities, or use \"brink tip\", which needs none", name)

@@ -2,10 +2,10 @@ package coarse
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
 )
 
 // window is a patch of the plane of the slow coordinate y and the parameter p,
@@ -30,6 +30,9 @@ func terms(u, q float64) [allTerms]float64 {
 	uu := u * u
 	return [allTerms]float64{1, u, q, uu, uu * u, u * q, uu * uu, uu * q, q * q}
 }
+
+// degrees are the powers of u in the terms, so that term i is uᵈ·terms(1, q)[i].
+var degrees = [allTerms]int{0, 1, 0, 2, 3, 1, 4, 2, 0}
 
 // drift holds the coefficients of the terms.
 type drift []float64
@@ -87,41 +90,64 @@ type moments struct {
 
 func (w window) moments(bursts []burst, healing, size, groups int) moments {
 	m := moments{size: size, groups: make([]*mat.Dense, groups)}
+	sums := powerSums{byPower: make([][6]float64, 1+slices.Max(degrees[:size]))}
 	for _, b := range bursts {
 		q := (b.p - w.p) / w.breadth
-		if math.Abs(q) > 2 || len(b.y) <= healing+1 {
+		if math.Abs(q) > 2 || !sums.of(b, w, healing) {
 			continue
 		}
-		row := make([]float64, size+1+len(b.outputs))
 		g := b.group % groups
-		counted := false
-		for t := healing; t+1 < len(b.y); t++ {
-			earlier, u := (b.y[t-healing]-w.y)/w.height, (b.y[t]-w.y)/w.height
-			if math.Abs(earlier) >= 1 {
-				continue
-			}
-			if math.Abs(u) > escaped {
-				break
-			}
-			if m.groups[g] == nil {
-				m.groups[g] = mat.NewDense(size, len(row), nil)
-			}
-			now, instruments := terms(u, q), terms(earlier, q)
-			copy(row, now[:size])
-			row[size] = (b.y[t+1] - b.y[t]) / w.height
-			for k, series := range b.outputs {
-				row[size+1+k] = series[t]
-			}
-			for i, z := range instruments[:size] {
-				floats.AddScaled(m.groups[g].RawRowView(i), z*(1-earlier*earlier), row)
-			}
-			counted = true
+		if m.bursts++; m.groups[g] == nil {
+			m.groups[g] = mat.NewDense(size, size+1+len(b.outputs), nil)
 		}
-		if counted {
-			m.bursts++
+		factors := terms(1, q)
+		for i, instrument := range factors[:size] {
+			row, from := m.groups[g].RawRowView(i), &sums.byPower[degrees[i]]
+			for j, term := range factors[:size] {
+				row[j] += instrument * term * from[degrees[j]]
+			}
+			row[size] += instrument * from[5]
+			for k := range b.outputs {
+				row[size+1+k] += instrument * sums.outputs[k][degrees[i]]
+			}
 		}
 	}
 	return m
+}
+
+// powerSums are one burst's weighted sums over its steps. Since q is the same in
+// all of them, these few give every product of an instrument and a term.
+type powerSums struct {
+	byPower [][6]float64 // of the earlier u; times u⁰ to u⁴, and then the step in u
+	outputs [][5]float64 // each output, times those powers of the earlier u
+}
+
+// of sums a burst afresh, and reports whether any step of it counts.
+func (s *powerSums) of(b burst, w window, healing int) (counted bool) {
+	clear(s.byPower)
+	s.outputs = append(s.outputs[:0], make([][5]float64, len(b.outputs))...)
+	perHeight := 1 / w.height
+	for t := healing; t+1 < len(b.y); t++ {
+		earlier, u := (b.y[t-healing]-w.y)*perHeight, (b.y[t]-w.y)*perHeight
+		if math.Abs(earlier) >= 1 {
+			continue
+		}
+		if math.Abs(u) > escaped {
+			break
+		}
+		z, uu, step := 1-earlier*earlier, u*u, (b.y[t+1]-b.y[t])*perHeight
+		for power := range s.byPower {
+			sum := &s.byPower[power]
+			sum[0], sum[1], sum[2] = sum[0]+z, sum[1]+z*u, sum[2]+z*uu
+			sum[3], sum[4], sum[5] = sum[3]+z*(uu*u), sum[4]+z*(uu*uu), sum[5]+z*step
+			for k, series := range b.outputs {
+				s.outputs[k][power] += z * series[t]
+			}
+			z *= earlier
+		}
+		counted = true
+	}
+	return counted
 }
 
 // total adds up the groups. It is nil if they are empty.
@@ -169,44 +195,4 @@ func (m moments) fit(size, parts int) fit {
 		f = append(f, regress(&rest, size, m.size))
 	}
 	return f
-}
-
-// jackknife is a statistic from all the bursts, then with each part left out.
-type jackknife []float64
-
-func (f fit) measure(statistic func(drift) float64) jackknife {
-	j := make(jackknife, len(f))
-	for i, d := range f {
-		if j[i] = math.NaN(); d != nil {
-			j[i] = statistic(d)
-		}
-	}
-	return j
-}
-
-func (f fit) coefficient(i int) jackknife { return f.measure(func(d drift) float64 { return d[i] }) }
-
-func (j jackknife) value() float64 { return j[0] }
-
-// err is the standard error.
-func (j jackknife) err() float64 {
-	return math.Sqrt(float64(len(j)-2) * max(stat.PopVariance(j[1:], nil), 0))
-}
-
-func (j jackknife) known() bool { return !floats.HasNaN(j) }
-
-func (j jackknife) minus(other jackknife) jackknife {
-	return floats.SubTo(make(jackknife, len(j)), j, other)
-}
-
-// exceeds reports whether the statistic is further than floor from zero, by z standard errors.
-func (j jackknife) exceeds(z, floor float64) bool { return math.Abs(j.value()) > z*j.err()+floor }
-
-// excess is the size of the statistic beyond its standard error. What is clearly
-// real counts double, since the change that showed it may not have gone all the way.
-func (j jackknife) excess() float64 {
-	if !j.known() {
-		return 0
-	}
-	return max(math.Abs(j.value())-j.err(), 0) + max(math.Abs(j.value())-2*j.err(), 0)
 }

@@ -81,7 +81,7 @@ func (m *march) solve(ctx context.Context, t aim) (l level, ok bool, err error) 
 
 func (m *march) widestDither() float64 { return (m.reach.Max - m.reach.Min) / 3 }
 
-func (m *march) longestHealing() int { return max(m.setup.Steps/2, 64) }
+func (a *analysis) longestHealing() int { return max(a.setup.Steps/2, 64) }
 
 // retime makes a burst about as long as the slow motion takes to cross the window.
 func (m *march) retime(t *aim, d drift) {

@@ -39,7 +39,7 @@ type march struct {
 // newMarch prepares to march from an edge along output k, with windows of the
 // given size relative to the usual.
 func (a *analysis) newMarch(e *edge, k int, size float64) (m *march, first aim) {
-	m = &march{analysis: a, edge: e, coordinate: k, heading: e.heading, needed: minHealing, slowest: max(a.setup.Steps/2, 64)}
+	m = &march{analysis: a, edge: e, coordinate: k, heading: e.heading, needed: minHealing, slowest: a.longestHealing()}
 	change, _ := a.trend(e, k)
 	if e.landing != nil {
 		change = e.landing.mean[k] - e.brink.mean[k]

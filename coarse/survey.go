@@ -142,12 +142,20 @@ func (a *analysis) sheetOf(ctx context.Context, origin *stage) (*sheet, error) {
 		}
 	}
 	a.sheets = append(a.sheets, sh)
+	var starts []*stage // of marches
 	for _, e := range sh.edges {
-		if e == nil {
-			continue
+		if e != nil {
+			a.chooseAnchor(sh, e)
+			starts = append(starts, e.anchor, e.brink)
 		}
-		a.chooseAnchor(sh, e)
-		if e.landing != nil {
+	}
+	for _, s := range sh.stages {
+		if !slices.Contains(starts, s) && s != origin {
+			s.end.state = nil // states may be large
+		}
+	}
+	for _, e := range sh.edges {
+		if e != nil && e.landing != nil {
 			if e.onto, err = a.sheetOf(ctx, e.landing); err != nil {
 				return nil, err
 			}

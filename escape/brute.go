@@ -12,7 +12,7 @@ import (
 
 const (
 	maxPaths     = 12
-	maxPathSteps = 50_000_000 // in all the paths kept
+	maxPathSteps = 5_000_000 // in the paths kept at one value, besides the first
 	minBruteRuns = 20
 	// maxFailedShare of the runs may be left out. Failures are likelier in long
 	// runs, so more would bias the mean.
@@ -37,7 +37,7 @@ func (s *study) bruteForce(ctx context.Context, guess float64) (Escape, error) {
 		for i := range seeds {
 			seeds[i] = model.ReplicateSeed(s.setup.Seed, len(legs)+i)
 		}
-		more, err := s.legs(ctx, seeds, cutOff, min(maxPaths, 1+maxPathSteps/cutOff)-len(legs))
+		more, err := s.legs(ctx, seeds, cutOff, min(s.paths, 1+maxPathSteps/cutOff)-len(legs))
 		if err != nil {
 			return Escape{}, err
 		}
@@ -72,7 +72,7 @@ func (s *study) planRuns(guess float64) (cutOff, runs int) {
 // once times the only run that a deterministic model has.
 func (s *study) once(ctx context.Context) (Escape, error) {
 	cutOff := cmp.Or(s.CutOff, 10*s.pilotSteps)
-	legs, err := s.legs(ctx, []uint64{s.setup.Seed}, s.runLength(float64(cutOff)), 1)
+	legs, err := s.legs(ctx, []uint64{s.setup.Seed}, s.runLength(float64(cutOff)), s.paths)
 	if err != nil {
 		return Escape{}, err
 	}
@@ -103,9 +103,9 @@ func refuseNoWait(e *Escape, legs []leg) {
 // tabulate fills in everything but the mean.
 func (s *study) tabulate(legs []leg, cutOff int) Escape {
 	e := Escape{Method: BruteForce, Runs: len(legs), CutOffTime: float64(cutOff), Quantiles: map[string]float64{}}
-	names, outputs := []string{}, map[string]string{}
-	for _, t := range s.Thresholds {
-		names, outputs[Name(t)] = append(names, Name(t)), t.Output
+	names, outputs := slices.Clone(s.names), map[string]string{}
+	for i, t := range s.Thresholds {
+		outputs[names[i]] = t.Output
 	}
 	counts := map[string]int{}
 	for _, l := range legs {

@@ -13,6 +13,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/brink/brink/internal/memory"
 	"github.com/brink/brink/internal/stats"
 	"github.com/brink/brink/internal/suggest"
 	"github.com/brink/brink/model"
@@ -36,6 +37,7 @@ const (
 	MinPrecision     = 0.001
 	MaxBudget        = 1_000_000_000
 	MaxValues        = 1000
+	Illustrated      = 8 // the first values, whose escapes keep example paths
 )
 
 // Settings say what counts as an escape and how hard to look. Zero values give defaults.
@@ -179,8 +181,15 @@ func Run(ctx context.Context, r *runner.Runner, setup model.Setup, settings Sett
 		return nil, err
 	}
 	res := &Result{Parameter: name, Setup: setup}
-	for _, point := range points {
+	const perWait, perRequest = 6, 60 // 8-byte words
+	if err := memory.Check(setup.Seeds*(perWait*len(points)+perRequest), "these waits", "seeds or values"); err != nil {
+		return nil, err
+	}
+	for i, point := range points {
 		s := newStudy(r, point, settings)
+		if i < Illustrated {
+			s.paths = maxPaths
+		}
 		e, err := s.estimate(ctx)
 		if err != nil {
 			return nil, err

@@ -14,11 +14,13 @@ import (
 // threshold below, so that the way out is always up.
 type side struct {
 	*study
-	threshold model.Stop
-	basin     float64   // a run at or below this height has come home
-	levels    []float64 // rising heights; the last of a finished ladder is the threshold
-	chances   []float64 // rough, of each level after the first
-	rate      float64   // rough, of excursions to the last level so far, per step
+	threshold  model.Stop
+	name       string    // of the threshold
+	stateBytes int       // of one saved state
+	basin      float64   // a run at or below this height has come home
+	levels     []float64 // rising heights; the last of a finished ladder is the threshold
+	chances    []float64 // rough, of each level after the first
+	rate       float64   // rough, of excursions to the last level so far, per step
 	// ceiling is the rate at the last level before any that was hard to pass. An output
 	// that leaps over levels makes the later rates far too low.
 	ceiling float64
@@ -91,8 +93,8 @@ func (s *side) advance(ctx context.Context, from point, seed uint64, steps int, 
 	switch {
 	case l.failure != "":
 		err = &trouble{why: fmt.Sprintf("a run failed (%s); mend the simulator, or move the threshold nearer", l.failure)}
-	case l.exit == Name(s.threshold), l.ended && from.state != nil && from.height >= s.levels[0] && to.height > s.basin:
-		to.state, to.height, l.exit = nil, math.Inf(1), Name(s.threshold)
+	case l.exit == s.name, l.ended && from.state != nil && from.height >= s.levels[0] && to.height > s.basin:
+		to.state, to.height, l.exit = nil, math.Inf(1), s.name
 	case l.ended:
 		err = &trouble{why: fmt.Sprintf("a run ended in %q without nearing a threshold, which forward flux cannot count; use --method brute", l.exit)}
 	case l.exit != "":

@@ -7,12 +7,10 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"strconv"
 
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
+	"golang.org/x/sync/semaphore"
 
-	"github.com/brink/brink/internal/stats"
+	"github.com/brink/brink/internal/memory"
 	"github.com/brink/brink/internal/words"
 )
 
@@ -43,13 +41,15 @@ type tally struct {
 // wait is the mean duration of an excursion over its chance of escaping, which
 // counts the time on the way out, plus the time from the start to the basin.
 //
-// It also reports whether the runs were too restless for the method.
-func (s *study) forwardFlux(ctx context.Context) (e Escape, restless bool, err error) {
+// It makes runs at rest unless it is given some, and also reports whether they were
+// too restless for the method.
+func (s *study) forwardFlux(ctx context.Context, resting []leg) (e Escape, restless bool, err error) {
 	s.Structure = s.sharedStructure()
 	e = Escape{Method: ForwardFlux, CutOffTime: float64(s.trialSteps())}
-	resting, err := s.legs(ctx, drawSeeds(s.stream(forSurvey, 0), surveyRuns), s.pilotSteps, surveyRuns)
-	if err != nil {
-		return e, false, err
+	if resting == nil {
+		if resting, err = s.legs(ctx, drawSeeds(s.stream(forSurvey, 0), surveyRuns), s.pilotSteps, surveyRuns); err != nil {
+			return e, false, err
+		}
 	}
 	e.Low = s.seenBound(resting)
 	sides, err := s.survey(resting)
@@ -119,9 +119,14 @@ func (s *study) repeat(ctx context.Context, sides []*side, e *Escape) error {
 	if s.setup.Seeds > 0 {
 		wanted = max(s.setup.Seeds, 2)
 	}
+	room := semaphore.NewWeighted(repeatsAtOnce(sides))
 	for count := 2; count > 0; { // two repeats show what one costs
 		round := make([][]tally, count)
 		err := s.each(ctx, count, func(ctx context.Context, i int) error {
+			if err := room.Acquire(ctx, 1); err != nil {
+				return err
+			}
+			defer room.Release(1)
 			n := len(repeats) + i
 			rng := s.stream(forRepeats, n)
 			for _, sd := range sides {
@@ -129,7 +134,7 @@ func (s *study) repeat(ctx context.Context, sides []*side, e *Escape) error {
 				if err != nil {
 					return err
 				}
-				if n >= maxPaths {
+				if n >= s.paths {
 					t.path = nil
 				}
 				round[i] = append(round[i], t)
@@ -181,6 +186,18 @@ func (s *side) trials() []int {
 	return trials
 }
 
+// departures is the number of states that one repeat saves at the first level. It holds about as many at each.
+func (s *side) departures() int { return max(minTrials, 4*len(s.chances)) }
+
+// repeatsAtOnce is how many repeats have room for their states, and at least one.
+func repeatsAtOnce(sides []*side) int64 {
+	bytes := 1
+	for _, sd := range sides {
+		bytes = max(bytes, 3*sd.departures()*sd.stateBytes/2)
+	}
+	return max(memory.Limit()/2/int64(bytes), 1)
+}
+
 // sample makes one repeat.
 func (s *side) sample(ctx context.Context, rng *rand.Rand) (tally, error) {
 	trials := s.trials()
@@ -188,121 +205,31 @@ func (s *side) sample(ctx context.Context, rng *rand.Rand) (tally, error) {
 	if err != nil {
 		return tally{}, err
 	}
-	points, steps, err := s.depart(ctx, p, max(minTrials, 4*len(trials)), rng)
+	points, steps, err := s.depart(ctx, p, s.departures(), rng)
 	t := tally{arrival: first, reached: make([]float64, len(s.levels)), duration: float64(steps)}
 	t.reached[0] = float64(len(points))
 	for k := 1; k < len(s.levels) && len(points) > 0 && err == nil; k++ {
-		var next []point
-		n := trials[k-1]
-		weight, offset := t.reached[k-1]/float64(n), rng.IntN(len(points))
-		for i := 0; i < n && err == nil; i++ {
-			var l leg
-			p, l, err = s.until(ctx, points[(offset+i)%len(points)], drawSeed(rng), true, s.atLeast(s.levels[k]), s.home())
-			if t.duration += weight * float64(l.steps); p.height >= s.levels[k] {
-				next = append(next, p)
+		offset := rng.IntN(len(points))
+		seeds, ends := drawSeeds(rng, trials[k-1]), make([]point, trials[k-1])
+		weight := t.reached[k-1] / float64(len(seeds))
+		// Points take the trials in turn. Those of one point are made together, so that its state can then go.
+		for j := range points {
+			from := &points[(offset+j)%len(points)]
+			for i := j; i < len(seeds) && err == nil; i += len(points) {
+				var l leg
+				p, l, err = s.until(ctx, *from, seeds[i], true, s.atLeast(s.levels[k]), s.home())
+				if t.duration += weight * float64(l.steps); p.height < s.levels[k] {
+					p = point{height: math.Inf(-1)}
+				}
+				ends[i] = p
 			}
+			from.state = nil
 		}
-		points, t.reached[k] = next, weight*float64(len(next))
+		points = slices.DeleteFunc(ends, func(p point) bool { return p.height < s.levels[k] })
+		t.reached[k] = weight * float64(len(points))
 	}
 	if len(points) > 0 {
 		t.path = points[0].trail.all()
 	}
 	return t, err
-}
-
-// pool combines the repeats. Rates are ratios of sums, and errors follow from each
-// repeat's influence on them.
-func (s *study) pool(sides []*side, repeats [][]tally) Escape {
-	n := float64(len(repeats))
-	e := Escape{Method: ForwardFlux, Runs: len(repeats), Resolved: true, CutOffTime: float64(s.trialSteps()), Quantiles: map[string]float64{}}
-	rates, shifts, stages := map[string]float64{}, map[string][]float64{}, map[string][]Stage{}
-	rate, shift := 0.0, make([]float64, len(repeats))
-	leastVariance := 0.0 // of one repeat's rate
-	for j, sd := range sides {
-		name := Name(sd.threshold)
-		reached, duration, last := make([]float64, len(sd.levels)), 0.0, len(sd.levels)-1
-		for _, r := range repeats {
-			floats.Add(reached, r[j].reached)
-			duration += r[j].duration
-			if r[j].path != nil {
-				e.Paths = append(e.Paths, Path{Output: sd.threshold.Output, Exit: name, Values: r[j].path})
-			}
-		}
-		rates[name], stages[name] = reached[last]/duration, sd.stages(reached, duration)
-		for _, r := range repeats {
-			shifts[name] = append(shifts[name], (r[j].reached[last]-rates[name]*r[j].duration)*n/duration)
-		}
-		for k, trials := range sd.trials() {
-			if reached[last] > 0 {
-				leastVariance += rates[name] * rates[name] * (reached[k]/reached[k+1] - 1) / float64(trials)
-			}
-		}
-		rate += rates[name]
-		floats.Add(shift, shifts[name])
-	}
-
-	// A repeat's start either escapes before it settles, or goes on to wait 1/rate.
-	settled, delay := make([]float64, len(repeats)), make([]float64, len(repeats))
-	for i, r := range repeats {
-		if delay[i] = float64(r[0].steps); r[0].exit == "" {
-			settled[i] = 1
-		}
-	}
-	staying, influence := stat.Mean(settled, nil), make([]float64, len(repeats))
-	for i := range influence {
-		influence[i] = delay[i] + (settled[i]-staying*shift[i]/rate)/rate
-	}
-	e.Mean = stat.Mean(delay, nil) + staying/rate
-	// Skewed repeats often scatter too little by chance, so the trials' binomial variance is a floor.
-	e.SE = max(stat.StdDev(influence, nil), staying*math.Sqrt(leastVariance)/(rate*rate)) / math.Sqrt(n)
-	// The quantile is that for 96%, since stopping at the first precise estimate favours too small an error.
-	factor := math.Exp(stats.Student(n-1, 0.04) * e.SE / e.Mean)
-	e.Low, e.High = e.Mean/factor, e.Mean*factor
-	for _, percent := range percentages {
-		e.Quantiles[strconv.Itoa(percent)] = stat.Mean(delay, nil) + max(math.Log(staying/(1-float64(percent)/100)), 0)/rate
-	}
-
-	for _, t := range s.Thresholds {
-		name := Name(t)
-		share := rates[name] / rate
-		for i, r := range repeats {
-			if influence[i] = settled[i] * share; r[0].exit == name {
-				influence[i] = 1
-			}
-			if shifts[name] != nil {
-				influence[i] += staying * (shifts[name][i] - share*shift[i]) / rate
-			}
-		}
-		e.Exits = append(e.Exits, shareFrom(name, influence, stages[name]))
-	}
-	return e
-}
-
-func (s *side) stages(reached []float64, duration float64) []Stage {
-	stages := []Stage{{Level: s.height(s.basin), Chance: math.NaN(), Rate: math.NaN()}}
-	for k, level := range s.levels {
-		stage := Stage{Level: s.height(level), Chance: math.NaN(), Rate: reached[k] / duration}
-		if k > 0 {
-			stage.Chance = reached[k] / reached[k-1]
-		}
-		stages = append(stages, stage)
-	}
-	return stages
-}
-
-// shareFrom is the mean of samples, with an interval on the logit scale. Where
-// sides were dropped as negligible, the interval leaves room for them.
-func shareFrom(name string, samples []float64, stages []Stage) Exit {
-	const room = ladderMargin * negligible
-	share, sd := stat.MeanStdDev(samples, nil)
-	switch {
-	case share < 1e-9:
-		return Exit{name, 0, 0, room, stages}
-	case share > 1-1e-9:
-		return Exit{name, 1, 1 - room, 1, stages}
-	}
-	n := float64(len(samples))
-	factor := math.Exp(stats.Student(n-1, 0.05) * sd / math.Sqrt(n) / (share * (1 - share)))
-	against := (1 - share) / share
-	return Exit{name, share, 1 / (1 + against*factor), 1 / (1 + against/factor), stages}
 }

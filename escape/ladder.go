@@ -31,8 +31,8 @@ const (
 // survey finds the basin and the first level of each side, from runs at rest.
 func (s *study) survey(legs []leg) ([]*side, error) {
 	var sides []*side
-	for _, t := range s.Thresholds {
-		sd := &side{study: s, threshold: t, ceiling: math.Inf(1)}
+	for i, t := range s.Thresholds {
+		sd := &side{study: s, threshold: t, name: s.names[i], ceiling: math.Inf(1)}
 		var heights, drifts []float64
 		for _, l := range legs {
 			values := s.values(l, t.Output)
@@ -119,7 +119,7 @@ func (s *study) buildLadders(ctx context.Context, sides []*side) (kept []*side, 
 		case c.stuck() || c.limit < 1 && s.left() < s.budget/2:
 			reached := slices.Max(append([]float64{c.basin}, c.levels...))
 			return nil, &trouble{why: fmt.Sprintf("no trial got past %s = %.4g on the way to %s; leave out that threshold if the model cannot reach it, or use --method brute if it does so in one leap",
-				c.threshold.Output, c.height(reached), Name(c.threshold))}
+				c.threshold.Output, c.height(reached), c.name)}
 		case s.left() < s.budget/2:
 			return nil, &trouble{why: "escapes are so rare that half the budget went on placing levels; raise --budget, or move the parameter nearer to the tipping point"}
 		default:
@@ -152,7 +152,7 @@ func (c *climber) begin(ctx context.Context, rng *rand.Rand) error {
 	}
 	if err == nil {
 		c.rate = float64(len(c.points)) / float64(total)
-		c.ceiling = c.rate
+		c.ceiling, c.stateBytes = c.rate, len(c.points[0].state)
 	}
 	return err
 }

@@ -31,11 +31,16 @@ type study struct {
 	budgetRuns int
 	budget     float64 // in steps
 	pilotSteps int
+	paths      int      // to keep as examples
+	names      []string // of the thresholds
 	spent      atomic.Int64
 }
 
 func newStudy(r *runner.Runner, setup model.Setup, settings Settings) *study {
 	s := &study{Settings: settings, runner: r, model: r.Describe(), setup: setup, precision: cmp.Or(settings.Precision, DefaultPrecision)}
+	for _, t := range s.Thresholds {
+		s.names = append(s.names, Name(t))
+	}
 	finer := max(DefaultPrecision/s.precision, 1)
 	s.budgetRuns = cmp.Or(settings.Budget, int(math.Round(DefaultBudget*finer*finer)))
 	usual := max(s.model.Steps, 2*setup.BurnIn, 1)
@@ -91,14 +96,14 @@ func (s *study) estimate(ctx context.Context) (Escape, error) {
 func (s *study) byBestMethod(ctx context.Context) (Escape, error) {
 	switch {
 	case s.Method == ForwardFlux:
-		e, _, err := s.forwardFlux(ctx)
+		e, _, err := s.forwardFlux(ctx, nil)
 		return e, err
 	case s.model.Deterministic:
 		return s.once(ctx)
 	case s.Method == BruteForce && s.CutOff > 0 && s.setup.Seeds > 0:
 		return s.bruteForce(ctx, math.Inf(1)) // nothing is left to choose
 	}
-	pilot, err := s.legs(ctx, drawSeeds(s.stream(forPilot, 0), pilotRuns), s.pilotSteps, 0)
+	pilot, err := s.legs(ctx, drawSeeds(s.stream(forPilot, 0), pilotRuns), s.pilotSteps, surveyRuns)
 	if err != nil {
 		return Escape{}, err
 	}
@@ -119,13 +124,16 @@ func (s *study) byBestMethod(ctx context.Context) (Escape, error) {
 	if s.Method == BruteForce || affordable || troubled || !s.model.Restarts {
 		return s.bruteForce(ctx, guess)
 	}
-	return s.fluxIfAtRest(ctx, guess)
+	return s.fluxIfAtRest(ctx, guess, pilot[:surveyRuns])
 }
 
 // fluxIfAtRest falls back on brute force if the runs are still drifting.
-func (s *study) fluxIfAtRest(ctx context.Context, guess float64) (Escape, error) {
+func (s *study) fluxIfAtRest(ctx context.Context, guess float64, pilot []leg) (Escape, error) {
 	structure := s.Structure
-	flux, restless, err := s.forwardFlux(ctx)
+	if structure == 0 && s.model.Structure != "" {
+		pilot = nil // each had a system of its own
+	}
+	flux, restless, err := s.forwardFlux(ctx, pilot)
 	if !restless {
 		return flux, err
 	}
@@ -202,7 +210,7 @@ func (s *study) read(req model.Request, run model.Run) leg {
 	case first >= len(s.Thresholds):
 		l.stopped = true
 	case first >= 0:
-		l.exit = Name(s.Thresholds[first])
+		l.exit = s.names[first]
 	case run.Outcome.EndsSystem():
 		l.exit, l.ended = string(run.Outcome), true
 	case run.Outcome != model.OK:

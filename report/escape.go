@@ -13,9 +13,6 @@ import (
 	"github.com/brink/brink/result"
 )
 
-// maxEscapeSections is how many parameter values get figures of their own.
-const maxEscapeSections = 8
-
 // Escapes presents waiting times measured on the model itself.
 func Escapes(d model.Description, res *escape.Result) Page {
 	first := res.Escapes[0]
@@ -32,8 +29,10 @@ func Escapes(d model.Description, res *escape.Result) Page {
 		}
 		page.Answer = append(page.Answer, at+escapeAnswer(d, e))
 		page.Notes = append(page.Notes, escapeNotes(at, e, res.Precision)...)
-		if figures := escapeFigures(d, e); i < maxEscapeSections && len(figures) > 0 {
-			page.Sections = append(page.Sections, Section{Heading: at, Figures: figures})
+		if i < escape.Illustrated {
+			if figures := escapeFigures(d, e); len(figures) > 0 {
+				page.Sections = append(page.Sections, Section{Heading: at, Figures: figures})
+			}
 		}
 		for _, exit := range e.Exits {
 			if !slices.Contains(page.Keys, exit.Name) {

@@ -1,11 +1,16 @@
 package sloppy
 
-import "math"
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+)
 
 const (
-	// ConvergenceTolerance is the relative change that leading eigenvalues may
+	// convergenceTolerance is the relative change that leading eigenvalues may
 	// show and still count as converged.
-	ConvergenceTolerance = 0.1
+	convergenceTolerance = 0.1
 	leadingChecked       = 3
 )
 
@@ -25,12 +30,17 @@ type Convergence struct {
 func (res *Result) addConvergence(seeds []seedHessian, axes []int) {
 	kept := res.Setup.Steps - res.Setup.BurnIn
 	try := func(c *Convergence, first, last, blocksIn int) {
-		s, err := NewSpectrum(res.Parameters, meanOf(samplesOver(seeds, axes, first, last)))
-		if err != nil {
-			return // cannot be: part of a finite sum of squares is finite
+		values := res.Eigenvalues
+		if last-first < TimeBlocks {
+			var eigen mat.EigenSym
+			if !eigen.Factorize(meanOf(samplesOver(seeds, axes, first, last)), false) {
+				return // cannot be: part of a finite sum of squares is finite
+			}
+			values = eigen.Values(nil)
+			slices.Reverse(values)
 		}
 		c.Steps = append(c.Steps, res.Setup.BurnIn+blocksIn*kept/TimeBlocks)
-		c.Eigenvalues = append(c.Eigenvalues, s.Eigenvalues[:min(len(axes), leadingChecked)])
+		c.Eigenvalues = append(c.Eigenvalues, aboveRounding(values[:min(len(axes), leadingChecked)]))
 	}
 	for _, last := range []int{8, 6, 4, 2, 1} {
 		try(&res.Path.Length, 0, last, last)
@@ -47,6 +57,6 @@ func (res *Result) addConvergence(seeds []seedHessian, axes []int) {
 				}
 			}
 		}
-		c.Converged = c.Change <= ConvergenceTolerance && kept >= TimeBlocks
+		c.Converged = c.Change <= convergenceTolerance && kept >= TimeBlocks
 	}
 }

@@ -52,16 +52,24 @@ func NewSpectrum(parameters []string, h mat.Symmetric) (Spectrum, error) {
 	eigen.VectorsTo(&vectors)
 	s := Spectrum{Parameters: parameters, Eigenvalues: eigen.Values(nil)}
 	slices.Reverse(s.Eigenvalues)
-	for k := range s.Eigenvalues {
-		if math.Abs(s.Eigenvalues[k]) <= roundingFloor*s.Eigenvalues[0] {
-			s.Eigenvalues[k] = 0
-		} else if s.Eigenvalues[k] > 0 {
+	for k, value := range aboveRounding(s.Eigenvalues) {
+		if value > 0 {
 			s.Resolved++
 		}
 		s.addDirection(mat.Col(nil, len(parameters)-1-k, &vectors))
 		s.Hessian = append(s.Hessian, mat.Row(nil, k, h))
 	}
 	return s, nil
+}
+
+// aboveRounding makes 0 those of the falling eigenvalues that rounding decides, and returns them all.
+func aboveRounding(values []float64) []float64 {
+	for k, value := range values {
+		if math.Abs(value) <= roundingFloor*values[0] {
+			values[k] = 0
+		}
+	}
+	return values
 }
 
 // addDirection appends the eigenvector of the next eigenvalue.
