@@ -1,6 +1,7 @@
 package coarse
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -135,6 +136,16 @@ func (m *march) groups(want int) int {
 	return n * ((want + n - 1) / n)
 }
 
+// starts is the number of systems that a march follows. A saved state may hold
+// what its run drew at the start, such as its agents' traits, so several are
+// followed even if the structure seed does nothing.
+func (a *analysis) starts() int {
+	if a.Systems == 0 && a.Settings.Method == Restart && !a.model.Deterministic {
+		return cmp.Or(a.setup.Seeds, DefaultSystems)
+	}
+	return a.Systems
+}
+
 // stock gives each system a library. Systems other than the survey's retrace its
 // route to the anchor, and are left out if that takes them elsewhere.
 func (m *march) stock(ctx context.Context, e *edge, height float64) error {
@@ -144,13 +155,17 @@ func (m *march) stock(ctx context.Context, e *edge, height float64) error {
 		route = append(route, s)
 	}
 	var ends []snapshot
-	for system := 1; system < m.Systems; system++ {
+	for system := 1; system < m.starts(); system++ {
 		ends = append(ends, snapshot{system: system})
 	}
 	for _, s := range slices.Backward(route) {
+		steps := len(s.series[0])
+		if s != e.anchor && s.parent != nil { // on the way, a system need only keep up
+			steps = min(steps, max(m.patience/8, 64))
+		}
 		var reqs []model.Request
 		for _, from := range ends {
-			reqs = append(reqs, m.request(from, s.p, len(s.series[0]), true))
+			reqs = append(reqs, m.request(from, s.p, steps, true))
 		}
 		var next []snapshot
 		err := m.runAll(ctx, reqs, func(i int, run model.Run) {

@@ -229,8 +229,12 @@ func (m *march) estimate(w window, r reading, healing, bursts int) Estimate {
 		Error: r.fold.err(), Allowance: r.allowance(), HalfWidth: margin(r.fold) + r.allowance(),
 	}
 	if e.Systems > 1 {
-		if between := m.foldIn(w, r.sums.fit(foldTerms, e.Systems)); between.known() {
+		const unlike = 1.4 // times the error within systems, which 8 like ones exceed once in 20
+		switch between := m.foldIn(w, r.sums.fit(foldTerms, e.Systems)); {
+		case between.known() && (m.Systems > 0 || between.err() > unlike*e.Error):
 			e.Error, e.HalfWidth = between.err(), margin(between)+e.Allowance
+		case m.Systems == 0:
+			e.Systems = 1
 		}
 	}
 	e.HalfWidth = max(e.HalfWidth, m.Settings.Tolerance/2) // biases below this were let pass

@@ -34,7 +34,8 @@ func (a *analysis) settle(ctx context.Context, parent *stage, p float64) (*stage
 }
 
 // begin settles from the model's own start, and confirms that. If the noise there
-// is too slow to average out in such stays, and so would pass for jumps, all stays lengthen.
+// is too slow to average out in such stays, and so would pass for jumps, all stays
+// lengthen. An output that no stay is long enough for is set aside, if others are left.
 func (a *analysis) begin(ctx context.Context, p float64) (first, later *stage, err error) {
 	const memories, longest = 100, 10 // in the patience; times the usual length
 	if first, err = a.settle(ctx, nil, p); err != nil {
@@ -43,24 +44,31 @@ func (a *analysis) begin(ctx context.Context, p float64) (first, later *stage, e
 	if later, err = a.confirm(ctx, first); err != nil {
 		return nil, nil, err
 	}
-	needed := int(min(memories*a.memory(later), longest*float64(a.setup.Steps)))
-	if needed < 3*max(a.patience, 512)/2 {
+	needed, most := make([]float64, len(a.setup.Outputs)), longest*float64(a.setup.Steps)
+	for k, sd := range later.sd {
+		if y := later.series[k]; sd > 0 && !a.isLoose(k) {
+			needed[k] = memories * memory(y[len(y)/2:])
+		}
+	}
+	slowest := floats.MaxIdx(needed)
+	switch {
+	case min(needed[slowest], most) > 1.5*float64(max(a.patience, 512)):
+		a.patience = int(min(needed[slowest], most))
+	case needed[slowest] > 2*most && a.sheets == nil && a.loose != nil && slices.Contains(slices.Delete(slices.Clone(a.loose), slowest, slowest+1), false):
+		a.loose[slowest], a.patience = true, a.setup.Steps
+	default:
 		return first, later, nil
 	}
-	a.patience = needed
 	return a.begin(ctx, p)
 }
 
-// memory is about the steps in which the slowest noise of a stage forgets its past.
-func (a *analysis) memory(s *stage) (steps float64) {
-	for k, sd := range s.sd {
-		y := s.series[k][len(s.series[k])/2:]
-		// Steps of noise are unlike the ones before, as those of a smooth cycle or decay are not.
-		if noisy := wander([]burst{{y: y}}, 1)*math.Sqrt(float64(len(y))) > floats.Distance(y[1:], y[:len(y)-1], 2)/2; noisy && sd > 0 && !a.isLoose(k) {
-			steps = max(steps, 2*slowness(y))
-		}
+// memory is about the steps in which a series' noise forgets its past. It is 0 for
+// a smooth cycle or decay, whose steps are like the ones before.
+func memory(y []float64) float64 {
+	if 2*wander([]burst{{y: y}}, 1)*math.Sqrt(float64(len(y))) <= floats.Distance(y[1:], y[:len(y)-1], 2) {
+		return 0
 	}
-	return steps
+	return 2 * slowness(y)
 }
 
 // confirm stays on for longer at a settled stage that would start or end a new

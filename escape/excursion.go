@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/brink/brink/model"
 )
 
@@ -15,12 +17,13 @@ import (
 type side struct {
 	*study
 	threshold  model.Stop
-	name       string    // of the threshold
-	stateBytes int       // of one saved state
-	basin      float64   // a run at or below this height has come home
-	levels     []float64 // rising heights; the last of a finished ladder is the threshold
-	chances    []float64 // rough, of each level after the first
-	rate       float64   // rough, of excursions to the last level so far, per step
+	name       string              // of the threshold
+	stateBytes int                 // of one saved state
+	room       *semaphore.Weighted // for the states of the repeats under way
+	basin      float64             // a run at or below this height has come home
+	levels     []float64           // rising heights; the last of a finished ladder is the threshold
+	chances    []float64           // rough, of each level after the first
+	rate       float64             // rough, of excursions to the last level so far, per step
 	// ceiling is the rate at the last level before any that was hard to pass. An output
 	// that leaps over levels makes the later rates far too low.
 	ceiling float64
@@ -119,13 +122,15 @@ func (p point) gone() bool { return math.IsInf(p.height, 0) }
 
 // arrival is how a run from the start first came to the edge of the basin.
 type arrival struct {
+	seed  uint64 // of its start
 	steps int
 	exit  string // if it escaped first
 }
 
-// settle runs from the start through the burn-in, and then until it next enters the basin.
-func (s *side) settle(ctx context.Context, rng *rand.Rand) (point, arrival, error) {
-	p, l, err := s.advance(ctx, point{}, drawSeed(rng), max(s.setup.BurnIn, 1), true)
+// settle runs from the start, or the point given, through the burn-in, and then until it next enters the basin.
+func (s *side) settle(ctx context.Context, from point, rng *rand.Rand) (point, arrival, error) {
+	seed := drawSeed(rng)
+	p, l, err := s.advance(ctx, from, seed, max(s.setup.BurnIn, 1), true)
 	exit := l.exit
 	for _, rule := range []model.Stop{s.atLeast(s.basin), s.home()} {
 		if err == nil && !p.gone() {
@@ -143,9 +148,9 @@ func (s *side) settle(ctx context.Context, rng *rand.Rand) (point, arrival, erro
 		crossed = s.atLeast(s.basin)
 	}
 	if t := slices.IndexFunc(values, crossed.Met); t >= 0 && (exit == "" || t+1 < len(values)) {
-		return p, arrival{steps: t + 1}, nil
+		return p, arrival{seed: seed, steps: t + 1}, nil
 	}
-	return p, arrival{len(values), exit}, nil
+	return p, arrival{seed, len(values), exit}, nil
 }
 
 // depart follows a run through n excursions, or until it escapes. It returns the

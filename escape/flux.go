@@ -114,23 +114,21 @@ func (s *study) each(ctx context.Context, n int, task func(ctx context.Context, 
 func (s *study) repeat(ctx context.Context, sides []*side, e *Escape) error {
 	var repeats [][]tally // by repeat, then side
 	before, runsBefore := s.left(), s.runner.Done()
-	// The states that trials start from, and the flux, add variance of their own.
-	wanted := max(int(math.Ceil(1.4*repeatVariance/(s.precision*s.precision))), minRepeats)
+	wanted := max(int(math.Ceil(usualVariance/(s.precision*s.precision))), minRepeats)
 	if s.setup.Seeds > 0 {
 		wanted = max(s.setup.Seeds, 2)
 	}
 	room := semaphore.NewWeighted(repeatsAtOnce(sides))
+	for _, sd := range sides {
+		sd.room = room
+	}
 	for count := 2; count > 0; { // two repeats show what one costs
 		round := make([][]tally, count)
 		err := s.each(ctx, count, func(ctx context.Context, i int) error {
-			if err := room.Acquire(ctx, 1); err != nil {
-				return err
-			}
-			defer room.Release(1)
 			n := len(repeats) + i
 			rng := s.stream(forRepeats, n)
 			for _, sd := range sides {
-				t, err := sd.sample(ctx, rng)
+				t, err := sd.sample(ctx, point{}, rng)
 				if err != nil {
 					return err
 				}
@@ -168,8 +166,13 @@ func (s *study) repeat(ctx context.Context, sides []*side, e *Escape) error {
 	if relative := pooled.SE / pooled.Mean; !(relative < 0.5) || relative > tameError && relative*relative*float64(len(repeats)) > wildVariance {
 		return &trouble{why: fmt.Sprintf("%s of forward flux disagree too much, as when an output leaps over the levels; raise --budget or --seeds, use --method brute, or put the threshold on a slower output", words.Count(len(repeats), "repeat"))}
 	}
-	*e = pooled
-	return nil
+	differ, err := sides[0].startsDiffer(ctx, repeats, pooled.SE/pooled.Mean)
+	if *e = pooled; differ {
+		// The mean of 1/rate is at least 1 over the mean rate, so the lower bound holds.
+		return &trouble{why: "each seed draws a system of its own at the start, and their rates of escape differ, so forward flux finds too short a wait; " +
+			"draw what stays fixed from the structure seed to time one system, or use --method brute"}
+	}
+	return err
 }
 
 // trials is the number that one repeat makes for each level after the first: the
@@ -199,9 +202,13 @@ func repeatsAtOnce(sides []*side) int64 {
 }
 
 // sample makes one repeat.
-func (s *side) sample(ctx context.Context, rng *rand.Rand) (tally, error) {
+func (s *side) sample(ctx context.Context, from point, rng *rand.Rand) (tally, error) {
+	if err := s.room.Acquire(ctx, 1); err != nil {
+		return tally{}, err
+	}
+	defer s.room.Release(1)
 	trials := s.trials()
-	p, first, err := s.settle(ctx, rng)
+	p, first, err := s.settle(ctx, from, rng)
 	if err != nil {
 		return tally{}, err
 	}

@@ -137,7 +137,7 @@ func (c *climber) begin(ctx context.Context, rng *rand.Rand) error {
 	seeds, points, steps := drawSeeds(rng, chains), make([][]point, chains), make([]int, chains)
 	err := c.each(ctx, chains, func(ctx context.Context, i int) error {
 		rng := rand.New(rand.NewPCG(seeds[i], 0))
-		p, _, err := c.settle(ctx, rng)
+		p, _, err := c.settle(ctx, point{}, rng)
 		if err == nil {
 			points[i], steps[i], err = c.depart(ctx, p, ladderTrials/chains/2, rng)
 		}

@@ -67,6 +67,7 @@ const (
 	forSurvey
 	forLadders
 	forRepeats
+	forTwins
 )
 
 func drawSeeds(rng *rand.Rand, n int) []uint64 {

@@ -145,8 +145,9 @@ func continuationAnswer(res *coarse.Result) (answer []string) {
 	switch {
 	case res.Systems == 1:
 		source += ", on the one system (such as a graph) that the seed builds"
-	case res.Systems > 1 && len(res.Folds) > 0:
-		source += fmt.Sprintf("; each fold is an average over up to %d random systems (such as graphs)", res.Systems)
+	case slices.ContainsFunc(res.Estimates, func(e coarse.Estimate) bool { return e.Systems > 1 }):
+		source += fmt.Sprintf("; each fold is an average over up to %d random systems (such as graphs)",
+			slices.MaxFunc(res.Estimates, func(a, b coarse.Estimate) int { return a.Systems - b.Systems }).Systems)
 	}
 	if res.Simulated != res.Range {
 		source += fmt.Sprintf(". To see through the noise, some went beyond the range: %s took values from %s to %s",

@@ -44,7 +44,7 @@ func Escapes(d model.Description, res *escape.Result) Page {
 			}
 		}
 	}
-	page.Notes = append(page.Notes, structureNotes(d, res)...)
+	page.Answer = append(page.Answer, structureNotes(d, res)...)
 	return page
 }
 

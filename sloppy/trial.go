@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/brink/brink/space"
 )
 
@@ -71,8 +73,8 @@ func (ref *Reference) try(ctx context.Context, sp space.Space, step float64) (t 
 				noise[axis] = [2]float64{noise[axis][0] + w.noise[axis]/n, noise[axis][1] + h.noise[axis]/n}
 			}
 		}
-		if excesses != nil { // what every seed agrees on, by Richardson's rule for a one-sided difference
-			t.bends[axis] = 2 * max(slices.Min(excesses), -slices.Max(excesses), 0)
+		if excesses != nil { // Richardson's rule for a one-sided difference, as far as every seed bears it out
+			t.bends[axis] = 2 * min(math.Abs(stat.Mean(excesses, nil)), 2*max(slices.Min(excesses), -slices.Max(excesses), 0))
 		}
 	}
 	faint := faintNoise * square(slices.Max(t.slopes))
