@@ -43,8 +43,8 @@ const (
 
 // Settings say where to look. Only Parameter and Range are required.
 //
-// The setup's Seeds is the number of systems to average over, for a model with
-// random fixed structure such as a graph. Its Steps bound the wait for a run to settle.
+// The setup's Seeds is the number of systems to average over, in case the model
+// draws a graph or anything else that stays fixed. Its Steps bound the wait for a run to settle.
 type Settings struct {
 	Parameter string      `json:"parameter"`
 	Range     model.Range `json:"range"`

@@ -43,6 +43,11 @@ func TestCuspIsOneBranchWithTheRightStability(t *testing.T) {
 }
 
 func TestNoFoldIsInvented(t *testing.T) {
+	slow := func(noise float64) toy { // its noise lasts a tenth of a run
+		m := diffusion(0, 0.01, noise, func(x, p float64) float64 { return p - x })
+		m.steps = 1000
+		return m
+	}
 	rotating := toy{start: []float64{0.1, 0}, step: func(s []float64, p float64, rng *rand.Rand) {
 		gain := 1 + 0.1*(p-s[0]*s[0]-s[1]*s[1])
 		sin, cos := math.Sincos(0.4)
@@ -57,6 +62,8 @@ func TestNoFoldIsInvented(t *testing.T) {
 	}{
 		{"linear", diffusion(0, 0.1, 0.1, func(x, p float64) float64 { return p - x }), 1, true, ""},
 		{"inert", diffusion(0, 0.1, 0.1, func(x, _ float64) float64 { return -x }), 1, true, ""},
+		{"slow", slow(0.005), 1, true, ""},
+		{"slow and noisy", slow(0.2), 1, true, ""},
 		{"sigmoid", diffusion(0, 0.1, 0.02, func(x, p float64) float64 { return math.Tanh(8*p) - x }), 1, true, ""},
 		{"fold out of range", saddleNode(0.02), -0.2, true, ""},
 		{"Hopf", rotating, 1, true, "oscillate"},
@@ -106,6 +113,20 @@ func TestFoldsNearTheEndsAreNotDenied(t *testing.T) {
 				t.Errorf("%s, seed %d: no fold, and resolved; notes %q", c.name, seed, res.Notes)
 			}
 		}
+	}
+}
+
+// Each run shifts the parameter by an amount that it draws from the ordinary seed.
+func TestWhatARunDrawsAtItsStartIsAveragedOver(t *testing.T) {
+	drawn := toy{start: []float64{-1, 0}, step: func(s []float64, p float64, rng *rand.Rand) {
+		if s[1] == 0 {
+			s[1] = 0.02 * rng.NormFloat64()
+		}
+		s[0] += 0.05*(p+s[1]+s[0]*s[0]) + 0.002*rng.NormFloat64()
+	}}
+	const trials = 6
+	if _, found, covered := coverage(t, knownCase{"drawn", drawn, -1, 0.3, []float64{0}}, trials, Settings{Budget: 2 * MinBudget}); found < trials-1 || covered < found-1 {
+		t.Errorf("of %d folds, %d were found and %d covered", trials, found, covered)
 	}
 }
 

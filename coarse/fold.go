@@ -119,7 +119,7 @@ func (m *march) locate(ctx context.Context, t aim) (fold located, ok bool, err e
 		if !r.fold.known() || !r.bend.exceeds(clearBend, 0) { // noise alone makes shallow bumps
 			switch {
 			case len(bursts) < MinBudget:
-			case m.quiet(t.height) && t.height > quietWindow*wander(bursts, t.healing):
+			case m.quiet(t.height) && t.height > quietWindow*straying(bursts, t.healing):
 				if t.height > first/2 {
 					t.height, t.dither, bursts, n, ok = 0.6*t.height, t.dither/2, nil, MinBudget/2, false
 				}
@@ -166,9 +166,9 @@ func (m *march) quiet(height float64) bool {
 	return height > quietWindow*m.edge.anchor.sd[m.coordinate]
 }
 
-// wander is about how far noise carries a burst in one healing time. Near a fold
+// straying is about how far noise carries a burst in one healing time. Near a fold
 // that can be many times the spread on the stable branch.
-func wander(bursts []burst, healing int) float64 {
+func straying(bursts []burst, healing int) float64 {
 	var kinks []float64
 	for _, b := range bursts {
 		for t := healing; t+2 < len(b.y); t++ {

@@ -65,7 +65,7 @@ func (a *analysis) begin(ctx context.Context, p float64) (first, later *stage, e
 // memory is about the steps in which a series' noise forgets its past. It is 0 for
 // a smooth cycle or decay, whose steps are like the ones before.
 func memory(y []float64) float64 {
-	if 2*wander([]burst{{y: y}}, 1)*math.Sqrt(float64(len(y))) <= floats.Distance(y[1:], y[:len(y)-1], 2) {
+	if 2*straying([]burst{{y: y}}, 1)*math.Sqrt(float64(len(y))) <= floats.Distance(y[1:], y[:len(y)-1], 2) {
 		return 0
 	}
 	return 2 * slowness(y)

@@ -80,29 +80,19 @@ func Behaviour(ctx context.Context, r *runner.Runner, setup model.Setup, sp spac
 	if err != nil {
 		return nil, err
 	}
-	budget := cmp.Or(settings.Budget, math.MaxInt)
-	spare := func(seeds int) int { return budget - s.runs - (s.cost(seeds) - s.cost(s.asked)) }
-	if err := s.extend(ctx, min(looks[0], firstSeeds)); err != nil {
+	s.budget = cmp.Or(settings.Budget, math.MaxInt)
+	if err := s.prepare(ctx, looks[0], settings.Step == 0); err != nil {
 		return nil, err
-	}
-	if !r.Describe().Deterministic {
-		err = s.findWandering(ctx, spare(looks[0]))
-	}
-	if err == nil && settings.Step == 0 && !s.allWander() {
-		err = s.shorten(ctx, spare(looks[0]))
 	}
 	var res *Result
 	for _, seeds := range looks {
-		for spare(seeds) < 0 {
+		for s.spare(seeds) < 0 {
 			seeds--
 		}
-		if err == nil {
-			err = s.extend(ctx, seeds)
+		if err := s.extend(ctx, seeds); err != nil {
+			return nil, err
 		}
-		if err == nil {
-			res, err = s.estimate(step, looks)
-		}
-		if err != nil {
+		if res, err = s.estimate(step, looks); err != nil {
 			return nil, err
 		}
 		if res.Behaviour.Stopped != StopBudget {
@@ -113,6 +103,23 @@ func Behaviour(ctx context.Context, r *runner.Runner, setup model.Setup, sp spac
 		*stopped = StopSeeds
 	}
 	return res, nil
+}
+
+// prepare runs the first few seeds, and from them chooses the outputs and the
+// steps. It leaves enough of the budget for the given number of seeds.
+func (s *survey) prepare(ctx context.Context, seeds int, mayShorten bool) error {
+	if err := s.extend(ctx, min(seeds, firstSeeds)); err != nil {
+		return err
+	}
+	if !s.runner.Describe().Deterministic {
+		if err := s.findWandering(ctx, s.spare(seeds)); err != nil {
+			return err
+		}
+	}
+	if !mayShorten || s.allWander() {
+		return nil
+	}
+	return s.shorten(ctx, s.spare(seeds))
 }
 
 // LeastBudget is the fewest runs with which [Behaviour] can check its step, and so be worth making.

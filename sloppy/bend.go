@@ -1,6 +1,7 @@
 package sloppy
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -51,6 +52,10 @@ func (s *survey) bend(m metric, axis int) (size, err float64) {
 	if gap > 0 {
 		err = gap * min(gap/size, 1) // gap²/size near a pole, and two thirds of that for a power law
 	}
+	if len(excesses) >= minSeeds { // the hint gives way to half steps that rule it out
+		squared, se := squaredMean(excesses)
+		err = min(err, 2*math.Sqrt(max(squared, 0)+se))
+	}
 	return size, max(err, shown(excesses, 0.01))
 }
 
@@ -69,12 +74,17 @@ func (s *survey) bends(m metric) (sizes, errors []float64) {
 func (s *survey) shorten(ctx context.Context, spare int) error {
 	m, _ := s.metric()
 	spent, givenUp := s.runs, make([]bool, len(s.halvings))
+	order := make([]int, len(s.halvings))
+	for axis := range order {
+		order[axis] = axis
+	}
 	for m.features != nil {
 		jumps := s.jumps(m, s.scatter(m))
 		sizes, errors := s.bends(m)
 		steepest, before, cost := slices.Max(sizes), slices.Clone(s.halvings), s.runs-spent
-		for axis, n := range before {
-			a := s.space.Axes[axis]
+		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(errors[b], errors[a]) }) // the worst first, while runs last
+		for _, axis := range order {
+			a, n := s.space.Axes[axis], before[axis]
 			met := slices.DeleteFunc(slices.Clone(jumps), func(j Jump) bool { return j.Parameter != a.Name })
 			bent := errors[axis] > max(mostBend*steepest, roundingSlope)
 			blocked := len(met) > 0 && !a.Discrete && (n > 0 || sizes[axis] > steepest/30)

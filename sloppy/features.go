@@ -105,31 +105,6 @@ func (s *survey) metric() (m metric, leftOut []Omission) {
 	return m, leftOut
 }
 
-// allWander reports whether some output wanders, and every other stays at 0.
-func (s *survey) allWander() bool {
-	for k, p := range s.stars[0].centre {
-		if !slices.Contains(s.wandering, s.setup.Outputs[k]) && (p.Mean != 0 || p.SD != 0) {
-			return false
-		}
-	}
-	return s.wandering != nil
-}
-
-// drifting lists the outputs in the metric whose change over a run is mostly one trend that seeds share.
-func (s *survey) drifting(m metric) (outputs []string) {
-	const mostly, least = 2.5, 0.05 // a straight line rises by √12 times its spread
-	for _, f := range m.features {
-		var trend, spread float64
-		for _, st := range s.stars {
-			trend, spread = trend+st.centre[f.output].Trend, spread+st.centre[f.output].SD
-		}
-		if f.Name == "trend" && math.Abs(trend) > max(mostly*spread, least*f.Scale*float64(len(s.stars))) {
-			outputs = append(outputs, f.Output)
-		}
-	}
-	return outputs
-}
-
 func (f Feature) presentIn(runs [][]behaviour.Profile) bool {
 	for _, run := range runs {
 		if math.IsNaN(f.kind.read(run[f.output])) {

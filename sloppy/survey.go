@@ -35,6 +35,8 @@ type arm struct {
 // survey holds the runs behind a behaviour Hessian.
 type survey struct {
 	observer
+	budget int // of runs
+
 	longest  []probe   // at the step asked for
 	halvings []int     // of that step, by axis
 	residues []float64 // the errors that the last halvings should have left, which noise may hide
@@ -87,6 +89,9 @@ func (s *survey) layOut() {
 func (s *survey) cost(seeds int) int {
 	return seeds*(1+s.whole) + min(seeds, halfStepSeeds)*(len(s.probes)-s.whole)
 }
+
+// spare is what the budget leaves once there are so many seeds.
+func (s *survey) spare(seeds int) int { return s.budget - s.runs - (s.cost(seeds) - s.cost(s.asked)) }
 
 // runCentres brings the number of runs at the point up to the one given.
 func (s *survey) runCentres(ctx context.Context, seeds int) error {
@@ -157,25 +162,6 @@ func (s *survey) fill(ctx context.Context) error {
 		}
 	}
 	return err
-}
-
-// findWandering lists the outputs that have no steady state. A doubt takes more
-// runs at the point, if there are enough to spare.
-func (s *survey) findWandering(ctx context.Context, spare int) error {
-	var runs []wander.Run
-	for _, c := range s.centres {
-		runs = append(runs, c.trace)
-	}
-	var doubt bool
-	s.wandering, doubt = wander.Among(s.setup.Outputs, runs)
-	more := min(wander.Runs-len(s.centres), spare)
-	if !doubt || more <= 0 {
-		return nil
-	}
-	if err := s.runCentres(ctx, len(s.centres)+more); err != nil {
-		return err
-	}
-	return s.findWandering(ctx, 0)
 }
 
 // point is a run on one axis of a star.
