@@ -52,7 +52,8 @@ func (s *survey) bend(m metric, axis int) (size, err float64) {
 	if gap > 0 {
 		err = gap * min(gap/size, 1) // gap²/size near a pole, and two thirds of that for a power law
 	}
-	if len(excesses) >= minSeeds { // the hint gives way to half steps that rule it out
+	// The hint gives way to half steps that rule it out, unless shorter ones met a kink.
+	if len(excesses) >= minSeeds && !s.givenUp[axis] {
 		squared, se := squaredMean(excesses)
 		err = min(err, 2*math.Sqrt(max(squared, 0)+se))
 	}
@@ -73,7 +74,7 @@ func (s *survey) bends(m metric) (sizes, errors []float64) {
 // and meets a jump is shortened too, since slopes change fast near one.
 func (s *survey) shorten(ctx context.Context, spare int) error {
 	m, _ := s.metric()
-	spent, givenUp := s.runs, make([]bool, len(s.halvings))
+	spent := s.runs
 	order := make([]int, len(s.halvings))
 	for axis := range order {
 		order[axis] = axis
@@ -89,10 +90,10 @@ func (s *survey) shorten(ctx context.Context, spare int) error {
 			bent := errors[axis] > max(mostBend*steepest, roundingSlope)
 			blocked := len(met) > 0 && !a.Discrete && (n > 0 || sizes[axis] > steepest/30)
 			switch {
-			case givenUp[axis]:
+			case s.givenUp[axis]:
 			case n > 0 && s.flat(m, axis), blocked && !bent && n == halvingsToJump && s.residues[axis] == 0:
 				// On one tread of a staircase, or on a jump, the long step tells more.
-				s.halvings[axis], s.residues[axis], givenUp[axis] = 0, 0, true
+				s.halvings[axis], s.residues[axis], s.givenUp[axis] = 0, 0, true
 			case (bent || blocked && n < halvingsToJump) && n < maxHalvings && cost+2*len(s.stars) <= spare:
 				s.halvings[axis], s.residues[axis], s.passed = n+1, errors[axis]/4, append(s.passed, met...)
 				cost += 2 * len(s.stars)

@@ -68,6 +68,13 @@ func TestAStaircaseKeepsTheLongStep(t *testing.T) {
 	}
 }
 
+func TestAKinkWithinTheStepIsNotTakenForASlope(t *testing.T) {
+	m := level(func(x float64) float64 { return 4 * max(x-0.02, 0) })
+	if res := newStudy(t, m, 1).behaviour(t, sloppy.BehaviourSettings{}); res.Resolved > 0 && res.Eigenvectors[0][1] < 0.95 {
+		t.Errorf("v₁ = %v", res.Eigenvectors[0])
+	}
+}
+
 func TestShorteningKeepsToTheBudget(t *testing.T) {
 	for _, budget := range []int{56, 75, 100} {
 		s := newStudy(t, level(func(x float64) float64 { return 0.1 * math.Tanh(40*x) }), 1)

@@ -40,6 +40,7 @@ type survey struct {
 	longest  []probe   // at the step asked for
 	halvings []int     // of that step, by axis
 	residues []float64 // the errors that the last halvings should have left, which noise may hide
+	givenUp  []bool    // by axis: shorter steps were tried, and told less
 
 	probes []probe // whole steps, then half steps
 	whole  int     // how many are whole steps
@@ -59,7 +60,7 @@ func newSurvey(r *runner.Runner, setup model.Setup, sp space.Space, step float64
 	s := &survey{
 		observer: observer{runner: r, setup: setup, space: sp},
 		longest:  stencil(sp, setup.Values, step), halvings: make([]int, len(sp.Axes)), residues: make([]float64, len(sp.Axes)),
-		made: map[arm]reading{},
+		givenUp: make([]bool, len(sp.Axes)), made: map[arm]reading{},
 	}
 	s.layOut()
 	return s
