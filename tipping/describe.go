@@ -56,6 +56,12 @@ func (res *Result) learn(ctx context.Context, settings surrogate.SDESettings, so
 		res.Notes = append(res.Notes, fmt.Sprintf("%s has memory at every lag (the residuals have autocorrelation %s), from errors of measurement or a hidden variable. "+
 			"The noise and the size of the drift are then unsure, and a hidden variable also shifts the states.", res.Output, words.Digits(res.Fit.Residuals.Autocorrelation, 2)))
 	}
+	if res.straight = nil; c.Name == surrogate.Curved && s.Parameter.Bounded() {
+		settings.Coordinate, settings.Form, settings.Lag = surrogate.Combination, surrogate.Polynomial, int(math.Round(c.Lag/res.Data.Step()))
+		if plain, err := surrogate.LearnSDE(ctx, res.Data, settings); err == nil {
+			res.straight = &plain.SDE
+		}
+	}
 	step, _ := strconv.ParseFloat(strconv.FormatFloat(res.Data.Step(), 'g', 10, 64), 64) // a difference of times has rounding errors
 	m := &surrogate.Model{
 		Source: source, Outputs: []string{res.Output}, Step: step, SDE: s,
@@ -168,6 +174,12 @@ func (res *Result) addFold(z, p float64) bool {
 	})
 	if math.IsNaN(e.Value) || e.Support < minSupport || e.High-e.Low > (res.Range.Max-res.Range.Min)/4 {
 		return false
+	}
+	// Noise adds drift to a curved coordinate, which moves its fold from that of the system without noise.
+	if res.straight != nil {
+		if _, at, ok := res.straight.Fold(z, p); ok {
+			e.Low, e.High = e.Low+min(at-e.Value, 0), e.High+max(at-e.Value, 0)
+		}
 	}
 	res.Folds = append(res.Folds, continuation.Bifurcation{Kind: continuation.Fold, Parameter: e.Value, Low: e.Low, High: e.High, Outputs: map[string]float64{res.Output: z}})
 	return true

@@ -97,6 +97,8 @@ type Result struct {
 	Diagram continuation.Diagram `json:"-"` // of the learnt equation
 	Data    surrogate.Data       `json:"-"`
 	Probes  []Probe              `json:"-"`
+
+	straight *surrogate.SDE // the equation of the plain combination, if the coordinate is curved
 }
 
 // State is a steady state of the learnt equation, with its 95% interval.
