@@ -11,7 +11,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/brink/brink/internal/network"
-	"github.com/brink/brink/internal/regress"
 )
 
 // A field model is the integro-differential equation
@@ -67,12 +66,12 @@ func (r *Reduced) massSlopes(edge int) []float64 {
 
 func learnField(ctx context.Context, r *Reduced, steps []transition, rng *rand.Rand) error {
 	means, size := averaged(steps, r), len(r.Box)
-	masses := mat.NewDense(len(r.Sites), size, nil)
+	masses, steady := mat.NewDense(len(r.Sites), size, nil), wellAveraged(means)
 	var inputs [][]float64
 	var fluxes []float64
 	for j, site := range r.Sites {
 		masses.SetRow(j, r.massSlopes(j))
-		for _, t := range wellAveraged(means) {
+		for _, t := range steady {
 			inputs, fluxes = append(inputs, r.inputs(site, t.state, t.p)), append(fluxes, floats.Dot(masses.RawRowView(j), t.change))
 		}
 	}
@@ -95,14 +94,12 @@ func learnField(ctx context.Context, r *Reduced, steps []transition, rng *rand.R
 	if err := back.Solve(masses, identity); err != nil {
 		return fmt.Errorf("%w: the density has too few cells for a field", ErrTooFewData)
 	}
-	row := r.features(nil, inputs[0])
-	for j := range r.Sites {
-		sums := regress.New(len(row), 1)
-		for _, t := range means {
-			row = r.features(row, r.inputs(r.Sites[j], t.state, t.p))
-			sums.Add(row, []float64{floats.Dot(masses.RawRowView(j), t.change)}, t.weight)
+	for j, site := range r.Sites {
+		changes := r.lastLayer(site, means)
+		flux := make([]float64, len(changes[0]))
+		for k, weights := range changes {
+			floats.AddScaled(flux, masses.At(j, k), weights)
 		}
-		flux := sums.Solve(projectionRidge)[0]
 		r.Sites[j].Weights = make([][]float64, size)
 		for k := range size {
 			r.Sites[j].Weights[k] = floats.ScaleTo(make([]float64, len(flux)), back.At(k, j), flux)

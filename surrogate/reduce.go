@@ -214,24 +214,29 @@ func learnMap(_ context.Context, r *Reduced, steps []transition, rng *rand.Rand)
 		centres = append(centres, r.inputs(*site, t.state, t.p))
 	}
 	r.Network = network.Random(centres, mapNeurons, projectionReach, rng)
-	inputs, size := len(centres[0]), len(r.Box)
-	sums, work := regress.New(1+inputs+mapNeurons, size), dense.Columns(mapNeurons)
-	state, change, x := dense.Columns(size), dense.Columns(size), dense.Columns(inputs)
-	state = append(state, dense.Ones)
+	site.Weights = r.lastLayer(*site, steps)
+	return nil
+}
+
+// lastLayer fits each component's change to the features of a site.
+func (r *Reduced) lastLayer(site Site, steps []transition) [][]float64 {
+	size, inputs := len(r.Box), len(site.Inputs)+1
+	sums, work := regress.New(1+inputs+r.Network.Width(), size), dense.Columns(r.Network.Neurons())
+	state, change, x := append(dense.Columns(size), dense.Ones), dense.Columns(size), dense.Columns(inputs)
 	for part := range slices.Chunk(steps, dense.Height) {
+		var weight dense.Column
 		for i, t := range part {
 			for k := range size {
 				state[k][i], change[k][i] = t.state[k], t.change[k]
 			}
-			x[inputs-1][i] = unit(r.Parameter, t.p)
+			x[inputs-1][i], weight[i] = unit(r.Parameter, t.p), t.weight
 		}
 		for l, weights := range site.Inputs {
 			x[l].Mix(weights, state...)
 		}
-		sums.AddColumns(slices.Concat([]*dense.Column{dense.Ones}, x, r.Network.FeatureColumns(work, x...), change), dense.First(len(part)))
+		sums.AddColumns(slices.Concat([]*dense.Column{dense.Ones}, x, r.Network.FeatureColumns(work, x...), change), &weight)
 	}
-	site.Weights = sums.Solve(projectionRidge)
-	return nil
+	return sums.Solve(projectionRidge)
 }
 
 // averaged replaces the steps that start close together by their mean. That takes
@@ -267,8 +272,9 @@ func averaged(steps []transition, r *Reduced) (means []transition) {
 func relevance(r *Reduced, means []transition, names []string, seed uint64) (terms []Term) {
 	var inputs [][]float64
 	var targets []float64
+	means = wellAveraged(means)
 	for j, site := range r.Sites {
-		for _, t := range wellAveraged(means) {
+		for _, t := range means {
 			target := t.change[0]
 			if r.Kind == KindField {
 				target = floats.Dot(r.massSlopes(j), t.change)
