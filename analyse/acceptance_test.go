@@ -12,7 +12,6 @@ import (
 
 	"github.com/brink/brink/analyse"
 	"github.com/brink/brink/boundary"
-	"github.com/brink/brink/escape"
 	"github.com/brink/brink/model"
 	"github.com/brink/brink/model/mark0"
 	"github.com/brink/brink/runner"
@@ -35,8 +34,8 @@ func TestAcceptanceMark0ByBruteForce(t *testing.T) {
 	}
 	b := mustBoundary(t, res, boundary.Jump, boundary.Parameter)
 	t.Logf("from %s to %s at %s = %.4f, hysteresis %s", b.From, b.To, b.Line.Name, b.At, b.Hysteresis)
-	if b.From != "FE" || res.Tip == nil || res.Tip.Jump == nil {
-		t.Fatalf("from %s, skipped %v", b.From, res.Skipped)
+	if b.From != "FE" || res.Waits == nil {
+		t.Fatalf("waits %v, skipped %v", res.Waits, res.Skipped)
 	}
 	setup.Seed = 12345
 	index := slices.Index(d.ParameterNames(), b.Line.Name)
@@ -65,23 +64,15 @@ func TestAcceptanceMark0ByBruteForce(t *testing.T) {
 		}
 	}
 
-	// The wait is counted either by the check of a learnt equation, or in place of one.
-	var reported escape.Escape
-	if res.Waits != nil {
-		reported = res.Waits.Escapes[0]
-	} else {
-		w := res.Tip.Check.Observed
-		reported = escape.Escape{Parameter: w.Parameter, Mean: w.Mean, SE: (w.High - w.Low) / (2 * 1.96), Thresholds: []model.Stop{{Output: "unemployment", Level: 0.5}}}
-	}
-	safe := res.Tip.Jump.Safe + 0.02*(setup.Values[index]-res.Tip.Jump.Safe)
+	reported := res.Waits.Escapes[0]
 	var waits []float64
 	for n := range 100 {
-		_, settled := run(safe, n, func(req *model.Request) { req.KeepState = true })
+		_, settled := run(res.Waits.Escapes[1].Parameter, n, func(req *model.Request) { req.KeepState = true })
 		if settled.Mean == nil || settled.Mean[0] > 0.1 {
 			continue
 		}
 		_, escaped := run(reported.Parameter, 1000+n, func(req *model.Request) {
-			req.Start, req.Steps, req.Stop = settled.State, 1_000_000, reported.Thresholds
+			req.Start, req.Steps, req.Stop = settled.State, 10_000_000, reported.Thresholds
 		})
 		waits = append(waits, float64(escaped.Steps))
 	}

@@ -56,7 +56,7 @@ type Result struct {
 	Explore  *explore.Result  `json:"explore"`
 	Boundary *boundary.Result `json:"boundary"`
 	Tip      *tipping.Result  `json:"tip"`
-	// Waits are counted on the simulator itself, when Tip could give none.
+	// Waits are counted on the simulator itself, when Tip could give none or only vague ones.
 	Waits *escape.Result `json:"waits"`
 
 	Setup model.Setup `json:"-"` // with the outputs and burn-in that the check found usable

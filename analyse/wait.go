@@ -14,14 +14,15 @@ import (
 const (
 	settlingLegs = 4    // runs that lead a system from the user's values to another place
 	shortOfJump  = 0.02 // of the way back to the user's values
+	vague        = 10   // times its lower bound, which a predicted wait's upper bound may not reach
 )
 
 // timeEscapes counts waits on the simulator itself, for a jump whose learnt equation
-// gave none: at the jump, a little before it, and at the user's values. The clock
-// starts in a state that was led there, since a fresh start may never find it.
+// gave none, or a vague one: at the jump, a little before it, and at the user's values.
+// The clock starts in a state that was led there, since a fresh start may never find it.
 func (c *chain) timeEscapes(ctx context.Context, r *runner.Runner, setup model.Setup) error {
-	jump, name := c.Tip.Jump, c.Tip.Parameter
-	if jump == nil || !c.model.Restarts || c.Tip.Check != nil && c.Tip.Check.Passed {
+	jump, name, check := c.Tip.Jump, c.Tip.Parameter, c.Tip.Check
+	if jump == nil || !c.model.Restarts || check != nil && check.Passed && check.Predicted.High < vague*check.Predicted.Low {
 		return nil
 	}
 	b, thresholds := c.Boundary, c.model.Exits

@@ -53,6 +53,7 @@ func (c *checker) judgeTransient() {
 	needed := roundUp(2 * longest.Steps)
 	switch {
 	case len(c.Transients) == 0 && c.Wandering != nil:
+		r.Steps, r.BurnIn = 4*setup.Steps, 2*setup.Steps // in which they may settle
 	case len(c.Transients) == 0:
 		c.add(Transients, Caution, nil, "The transient is not resolved; that takes %d whole runs of at least %d steps.", minSeeds, fewestSteps)
 	case drifting != nil:

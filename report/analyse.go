@@ -178,9 +178,6 @@ func tipSentence(d model.Description, res *analyse.Result) string {
 		return fmt.Sprintf("%s, and at your values the mean wait for it is %s.", sentence, wait(here[0].Mean, here[0].Low, here[0].High))
 	case tip.Check != nil && tip.Check.Passed:
 		w, yours := tip.Check.Predicted, "too long to estimate"
-		if counted := tip.Check.Observed; counted.High/counted.Low < w.High/w.Low {
-			w = counted
-		}
 		if len(here) > 0 && here[0].Low > 0 {
 			yours = "over " + words.Digits(here[0].Low, 1)
 		}

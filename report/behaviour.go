@@ -33,7 +33,7 @@ func (p *Page) addBehaviourChecks(d model.Description, res *sloppy.Result) {
 	if res.Seeds < res.Setup.Seeds {
 		p.Notes = append(p.Notes, lostSeeds(res))
 	}
-	if wideScatter(res) {
+	if wideScatter(res) && checks.Stopped != sloppy.StopWanders {
 		p.Notes = append(p.Notes, fmt.Sprintf("Seeds at this point differ by up to %s times the output's size, a sign of two stable states or of runs that are too short. The slopes are averages over them.", words.Digits(checks.Scatter, 2)))
 	}
 	if res.Resolved > 0 && checks.Truncation[0] > 0.1*math.Sqrt(res.Eigenvalues[0]) {

@@ -96,7 +96,8 @@ func (res *Result) addTruncation(bends []float64, axes []int) {
 		}
 	}
 	for k := range res.Resolved {
-		if square(res.Path.Truncation[k]) >= res.Eigenvalues[k] || res.angle(k, res.bias(res.Path.Truncation)) >= resolvedAngle {
+		// An error near the slope's own size is too large for the angle, which is of first order in it.
+		if square(2*res.Path.Truncation[k]) >= res.Eigenvalues[k] || res.angle(k, res.bias(res.Path.Truncation)) >= resolvedAngle {
 			res.Resolved, res.Path.Bent = k, k == 0
 			return
 		}
