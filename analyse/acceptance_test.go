@@ -34,7 +34,7 @@ func TestAcceptanceMark0ByBruteForce(t *testing.T) {
 	}
 	b := mustBoundary(t, res, boundary.Jump, boundary.Parameter)
 	t.Logf("from %s to %s at %s = %.4f, hysteresis %s", b.From, b.To, b.Line.Name, b.At, b.Hysteresis)
-	if b.From != "FE" || res.Waits == nil {
+	if irreversible := b.Hysteresis == boundary.Present || b.To == string(model.Collapse); b.From != "FE" || !irreversible || res.Waits == nil {
 		t.Fatalf("waits %v, skipped %v", res.Waits, res.Skipped)
 	}
 	setup.Seed = 12345

@@ -114,22 +114,31 @@ func (s *search) crossed(ramp []sample, home bool) float64 {
 	return math.NaN()
 }
 
-// bistable reports whether, at one place, both ramps outwards are at home and both
-// ramps back are in a state that differs from theirs by more than a name.
+// bistable reports whether, at one place, both ramps outwards are at home and the
+// ramps back are in a state that differs from theirs by more than a name. One of
+// those may have come to an end on the way, and so cannot return either.
 func (s *search) bistable(ramps [][]sample, distance float64, output int) bool {
-	var here []sample
-	for i, ramp := range ramps {
+	at := func(ramp []sample) (sample, bool) {
 		j := slices.IndexFunc(ramp, func(p sample) bool { return p.distance == distance })
-		if j < 0 || ramp[j].Profiles == nil || s.atHome(ramp[j]) != (i < 2) {
+		return ramp[max(j, 0)], j >= 0 && ramp[j].Profiles != nil
+	}
+	compared := false
+	for i, ramp := range ramps[2:] {
+		out, reached := at(ramps[i])
+		if !reached || !s.atHome(out) {
 			return false
 		}
-		here = append(here, ramp[j])
-	}
-	for i := range 2 {
-		out, back := here[i].Profiles[output], here[2+i].Profiles[output]
-		if math.Abs(out.Mean-back.Mean) <= out.SD+back.SD && max(out.SD, back.SD) <= cycleGrowth*min(out.SD, back.SD) {
+		if end := ramp[len(ramp)-1]; end.Outcome.EndsSystem() && end.distance >= distance {
+			continue
+		}
+		back, reached := at(ramp)
+		if !reached || s.atHome(back) {
+			return false
+		}
+		a, b := out.Profiles[output], back.Profiles[output]
+		if compared = true; math.Abs(a.Mean-b.Mean) <= a.SD+b.SD && max(a.SD, b.SD) <= cycleGrowth*min(a.SD, b.SD) {
 			return false
 		}
 	}
-	return true
+	return compared
 }

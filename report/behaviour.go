@@ -123,7 +123,7 @@ func whatWouldHelp(res *sloppy.Result) string {
 	case res.Low == nil:
 		return "It takes at least 3 seeds to tell an effect from noise."
 	case res.Behaviour.Stopped == sloppy.StopStep:
-		return bentAdvice(res.Behaviour.Step)
+		return bentAdvice(res.Behaviour.Step) + " With neither that nor --budget given, brink shortens the step where it must."
 	case len(res.Low) > 1 && res.Low[1] > 0 && res.High[1] > res.Low[0]:
 		return tied
 	case wideScatter(res):

@@ -180,9 +180,9 @@ func (s *survey) estimate(step float64, looks []int) (*Result, error) {
 	if m, res.LeftOut = s.metric(); m.features == nil {
 		return nil, errNoScale
 	}
-	for axis, n := range s.halvings {
-		if n > 0 {
-			checks.Shortened[s.space.Axes[axis].Name] = math.Ldexp(step, -n)
+	for axis, taken := range s.steps {
+		if taken.halvings > 0 {
+			checks.Shortened[s.space.Axes[axis].Name] = math.Ldexp(step, -taken.halvings)
 		}
 	}
 	checks.Features, checks.Scatter, checks.Drifting = m.features, s.scatter(m), s.drifting(m)
@@ -229,7 +229,7 @@ func (s *survey) differentiate(res *Result, m metric) (c crossed) {
 	axes, seeds := res.keepComplete(s.space, missing)
 	_, bends := s.bends(m)
 	for _, axis := range axes {
-		c.bends = append(c.bends, cmp.Or(bends[axis], s.residues[axis]))
+		c.bends = append(c.bends, max(cmp.Or(bends[axis], s.steps[axis].residue), s.steps[axis].untested))
 	}
 	for _, i := range seeds {
 		jacobian, truncation := mat.NewDense(len(m.features), len(axes), nil), mat.NewDense(len(m.features), len(axes), nil)

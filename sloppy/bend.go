@@ -53,7 +53,7 @@ func (s *survey) bend(m metric, axis int) (size, err float64) {
 		err = gap * min(gap/size, 1) // gap²/size near a pole, and two thirds of that for a power law
 	}
 	// The hint gives way to half steps that rule it out, unless shorter ones met a kink.
-	if len(excesses) >= minSeeds && !s.givenUp[axis] {
+	if len(excesses) >= minSeeds && !s.steps[axis].givenUp {
 		squared, se := squaredMean(excesses)
 		err = min(err, 2*math.Sqrt(max(squared, 0)+se))
 	}
@@ -69,37 +69,50 @@ func (s *survey) bends(m metric) (sizes, errors []float64) {
 	return sizes, errors
 }
 
+// axisStep is what has become of the step along one axis.
+type axisStep struct {
+	halvings int
+	residue  float64 // the error that the last halving should have left, which noise may hide
+	untested float64 // the error to allow beside a jump, if the runs ran out before a shorter step
+	hemmed   bool    // a longer step gave no slope
+	givenUp  bool    // shorter steps were tried, and told less
+}
+
 // shorten halves the step along each axis that bends, until none does or the spare
 // runs are spent. The half steps become its whole steps. An axis that has a slope
-// and meets a jump is shortened too, since slopes change fast near one.
+// and meets a jump is shortened too, since slopes change fast near one, and so is
+// one with jumps on both sides, which would be left out.
 func (s *survey) shorten(ctx context.Context, spare int) error {
 	m, _ := s.metric()
-	spent := s.runs
-	order := make([]int, len(s.halvings))
+	limit, order := s.runs+spare, make([]int, len(s.steps))
 	for axis := range order {
 		order[axis] = axis
 	}
 	for m.features != nil {
 		jumps := s.jumps(m, s.scatter(m))
 		sizes, errors := s.bends(m)
-		steepest, before, cost := slices.Max(sizes), slices.Clone(s.halvings), s.runs-spent
+		steepest, runs, changed := slices.Max(sizes), s.runs, false
 		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(errors[b], errors[a]) }) // the worst first, while runs last
 		for _, axis := range order {
-			a, n := s.space.Axes[axis], before[axis]
+			a, step := s.space.Axes[axis], &s.steps[axis]
+			if a.Discrete || step.givenUp {
+				continue
+			}
 			met := slices.DeleteFunc(slices.Clone(jumps), func(j Jump) bool { return j.Parameter != a.Name })
-			bent := errors[axis] > max(mostBend*steepest, roundingSlope)
-			blocked := len(met) > 0 && !a.Discrete && (n > 0 || sizes[axis] > steepest/30)
-			switch {
-			case s.givenUp[axis]:
-			case n > 0 && s.flat(m, axis), blocked && !bent && n == halvingsToJump && s.residues[axis] == 0:
-				// On one tread of a staircase, or on a jump, the long step tells more.
-				s.halvings[axis], s.residues[axis], s.givenUp[axis] = 0, 0, true
-			case (bent || blocked && n < halvingsToJump) && n < maxHalvings && cost+2*len(s.stars) <= spare:
-				s.halvings[axis], s.residues[axis], s.passed = n+1, errors[axis]/4, append(s.passed, met...)
-				cost += 2 * len(s.stars)
+			bent, hemmed := errors[axis] > max(mostBend*steepest, roundingSlope), s.hemmedIn(axis)
+			blocked := len(met) > 0 && (step.halvings > 0 || sizes[axis] > steepest/30)
+			onJump := blocked && !bent && step.halvings == halvingsToJump && step.residue == 0 && !step.hemmed
+			switch wanted := bent || hemmed || blocked && step.halvings < halvingsToJump; {
+			case onJump, step.halvings > 0 && s.flat(m, axis): // or on one tread of a staircase: the long step tells more
+				*step, changed = axisStep{givenUp: true}, true
+			case wanted && step.halvings < maxHalvings && runs+2*len(s.stars) <= limit:
+				*step = axisStep{halvings: step.halvings + 1, residue: errors[axis] / 4, hemmed: step.hemmed || hemmed}
+				s.passed, runs, changed = append(s.passed, met...), runs+2*len(s.stars), true
+			case wanted && blocked:
+				step.untested = sizes[axis] / 2
 			}
 		}
-		if slices.Equal(before, s.halvings) {
+		if !changed {
 			break
 		}
 		s.layOut()
@@ -108,6 +121,17 @@ func (s *survey) shorten(ctx context.Context, spare int) error {
 		}
 	}
 	return nil
+}
+
+// hemmedIn reports whether most seeds jump or fail on both sides of an axis.
+func (s *survey) hemmedIn(axis int) bool {
+	lacking := 0
+	for _, st := range s.stars {
+		if below, above := s.ends(st, axis, false, 0); below.offset == above.offset {
+			lacking++
+		}
+	}
+	return 2*lacking > len(s.stars)
 }
 
 // flat reports whether the half steps along an axis change nothing at all, jumps apart.

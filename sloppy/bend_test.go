@@ -75,6 +75,14 @@ func TestAKinkWithinTheStepIsNotTakenForASlope(t *testing.T) {
 	}
 }
 
+func TestAParameterWithLittleRoomIsNotLeftOut(t *testing.T) {
+	m := level(func(x float64) float64 { return 3*x + 0*math.Sqrt(0.02-math.Abs(x)) })
+	res := newStudy(t, m, 1).behaviour(t, sloppy.BehaviourSettings{})
+	if near(t, "λ₁", res.Eigenvalues[0], 10, 0.1); res.LeftOut != nil || len(res.Behaviour.Jumps) != 2 {
+		t.Errorf("left out %v, jumps %v", res.LeftOut, res.Behaviour.Jumps)
+	}
+}
+
 func TestShorteningKeepsToTheBudget(t *testing.T) {
 	for _, budget := range []int{56, 75, 100} {
 		s := newStudy(t, level(func(x float64) float64 { return 0.1 * math.Tanh(40*x) }), 1)

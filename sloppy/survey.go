@@ -37,10 +37,8 @@ type survey struct {
 	observer
 	budget int // of runs
 
-	longest  []probe   // at the step asked for
-	halvings []int     // of that step, by axis
-	residues []float64 // the errors that the last halvings should have left, which noise may hide
-	givenUp  []bool    // by axis: shorter steps were tried, and told less
+	longest []probe // at the step asked for
+	steps   []axisStep
 
 	probes []probe // whole steps, then half steps
 	whole  int     // how many are whole steps
@@ -59,8 +57,7 @@ type survey struct {
 func newSurvey(r *runner.Runner, setup model.Setup, sp space.Space, step float64) *survey {
 	s := &survey{
 		observer: observer{runner: r, setup: setup, space: sp},
-		longest:  stencil(sp, setup.Values, step), halvings: make([]int, len(sp.Axes)), residues: make([]float64, len(sp.Axes)),
-		givenUp: make([]bool, len(sp.Axes)), made: map[arm]reading{},
+		longest:  stencil(sp, setup.Values, step), steps: make([]axisStep, len(sp.Axes)), made: map[arm]reading{},
 	}
 	s.layOut()
 	return s
@@ -70,7 +67,7 @@ func newSurvey(r *runner.Runner, setup model.Setup, sp space.Space, step float64
 func (s *survey) layOut() {
 	var whole, half []probe
 	for _, p := range s.longest {
-		n := s.halvings[p.axis]
+		n := s.steps[p.axis].halvings
 		shortened, _ := p.halved(s.space, s.setup.Values, n)
 		whole = append(whole, shortened)
 		if p, ok := p.halved(s.space, s.setup.Values, n+1); ok {
