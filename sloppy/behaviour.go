@@ -81,7 +81,7 @@ func Behaviour(ctx context.Context, r *runner.Runner, setup model.Setup, sp spac
 		return nil, err
 	}
 	s.budget = cmp.Or(settings.Budget, math.MaxInt)
-	if err := s.prepare(ctx, looks[0], settings.Step == 0); err != nil {
+	if err := s.prepare(ctx, cmp.Or(setup.Seeds, min(looks[0], firstSeeds)), settings.Step == 0); err != nil {
 		return nil, err
 	}
 	var res *Result
