@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/brink/brink/continuation"
+	"github.com/brink/brink/internal/memory"
 	"github.com/brink/brink/internal/stats"
 )
 
@@ -104,7 +105,7 @@ func (m *march) locate(ctx context.Context, t aim) (fold located, ok bool, err e
 	var bursts []burst
 	spent, explore := 0, true
 	t.healing = max(t.healing, 2*minHealing)
-	for n := MinBudget / 2; n > 0; n = min(n, m.Settings.Budget-spent) {
+	for n := MinBudget / 2; n > 0; n = min(n, m.Settings.Budget-spent, roomFor(t.healing)-len(bursts)) {
 		fresh, err := m.fire(ctx, t, n, explore)
 		if err != nil {
 			return fold, false, err
@@ -159,6 +160,9 @@ func (m *march) locate(ctx context.Context, t aim) (fold located, ok bool, err e
 	}
 	return fold, ok, nil
 }
+
+// roomFor is the number of bursts that fit in the usual memory, with their requests.
+func roomFor(healing int) int { return max(memory.UsualNumbers/(healings*healing+60), MinBudget) }
 
 // quiet reports whether a window is so far above the noise that, if a fit fails
 // in it, the polynomial is to blame.

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/brink/brink/internal/memory"
 	"github.com/brink/brink/model"
 )
 
@@ -41,13 +42,17 @@ func (a *analysis) begin(ctx context.Context, p float64) (first, later *stage, e
 	if first, err = a.settle(ctx, nil, p); err != nil {
 		return nil, nil, err
 	}
+	const surveyStates, systemStates = 16, 12 // held at once
+	if err := memory.Check((surveyStates+systemStates*max(a.starts(), 1))*len(first.end.state)/8, "the saved states", "seeds or a smaller system"); err != nil {
+		return nil, nil, err
+	}
 	if later, err = a.confirm(ctx, first); err != nil {
 		return nil, nil, err
 	}
 	needed, most := make([]float64, len(a.setup.Outputs)), longest*float64(a.setup.Steps)
 	for k, sd := range later.sd {
 		if y := later.series[k]; sd > 0 && !a.isLoose(k) {
-			needed[k] = memories * memory(y[len(y)/2:])
+			needed[k] = memories * noiseMemory(y[len(y)/2:])
 		}
 	}
 	slowest := floats.MaxIdx(needed)
@@ -62,9 +67,9 @@ func (a *analysis) begin(ctx context.Context, p float64) (first, later *stage, e
 	return a.begin(ctx, p)
 }
 
-// memory is about the steps in which a series' noise forgets its past. It is 0 for
+// noiseMemory is about the steps in which a series' noise forgets its past. It is 0 for
 // a smooth cycle or decay, whose steps are like the ones before.
-func memory(y []float64) float64 {
+func noiseMemory(y []float64) float64 {
 	if 2*straying([]burst{{y: y}}, 1)*math.Sqrt(float64(len(y))) <= floats.Distance(y[1:], y[:len(y)-1], 2) {
 		return 0
 	}
