@@ -51,7 +51,7 @@ func newStudy(r *runner.Runner, setup model.Setup, settings Settings) *study {
 
 // runLength rounds steps to a length that a run may have.
 func (s *study) runLength(steps float64) int {
-	return int(max(min(math.Ceil(steps), float64(model.MaxSamples/len(s.setup.Outputs))), 1))
+	return int(max(min(math.Ceil(steps), float64(s.setup.LongestSteps())), 1))
 }
 
 func (s *study) left() float64 { return s.budget - float64(s.spent.Load()) }

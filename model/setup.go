@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brink/brink/internal/memory"
 	"github.com/brink/brink/internal/stats"
 	"github.com/brink/brink/internal/suggest"
 	"github.com/brink/brink/internal/words"
@@ -16,10 +17,17 @@ import (
 // Limits on a setup, far above real use, so that a slip is refused before it
 // exhausts memory.
 const (
-	MaxSeed    = 1<<31 - 1  // seeds fit a C int, which every language accepts
-	MaxSeeds   = 1_000_000  // runs at one point
-	MaxSamples = 10_000_000 // steps times outputs in one run, of 8 bytes each
+	MaxSeed    = 1<<31 - 1   // seeds fit a C int, which every language accepts
+	MaxSeeds   = 1_000_000   // runs at one point
+	MaxSamples = 100_000_000 // steps times outputs in one run, if there is memory for them
 )
+
+// sampleWords is the memory that a run's number takes while it is read and described.
+const sampleWords = 5
+
+// LongestSteps is the length of the longest run that an analysis may choose for itself.
+// It is the same on every machine, and fits in 1 GB.
+func (s Setup) LongestSteps() int { return max(10_000_000/len(s.Outputs), 1) }
 
 // Setup holds the choices that every analysis shares: the user's point in
 // parameter space and how runs are made.
@@ -98,6 +106,11 @@ func (d Description) CheckRequest(req Request) error {
 		return fmt.Errorf("%s cannot save its state or restart from one", d.Name)
 	case req.Lift != nil && len(d.Lifts) == 0:
 		return fmt.Errorf("%s cannot start from a coarse state", d.Name)
+	}
+	if samples := req.Steps * len(req.Outputs); samples > 1e6 && len(req.Stop) == 0 { // small requests must be quick to check
+		if err := memory.Check(sampleWords*samples, "one run", "steps or outputs"); err != nil {
+			return err
+		}
 	}
 	if req.Lift != nil {
 		if err := d.checkLift(*req.Lift); err != nil {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"reflect"
+	"runtime/debug"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -255,6 +256,7 @@ func TestExamplesOfLossesIgnoreOrder(t *testing.T) {
 }
 
 func TestLongRunsAreMadeFewAtATime(t *testing.T) {
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(900e6))
 	synctest.Test(t, func(t *testing.T) {
 		var running, most atomic.Int64
 		m := giving(func(model.Request) model.Run {
@@ -265,7 +267,7 @@ func TestLongRunsAreMadeFewAtATime(t *testing.T) {
 		})
 		reqs, told := requests(20), []int{}
 		for i := range reqs {
-			reqs[i].Steps = model.MaxSamples
+			reqs[i].Steps = 10_000_000
 		}
 		r := New(m, Options{Jobs: 20, Crowded: func(fit int) { told = append(told, fit) }})
 		_, err := r.All(t.Context(), reqs)

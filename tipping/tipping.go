@@ -292,7 +292,7 @@ func (s *study) request(p float64, steps int, structure uint64, rng *rand.Rand) 
 	values[s.index] = p
 	return model.Request{
 		Values: values, Seed: rng.Uint64N(model.MaxSeed + 1), Structure: cmp.Or(s.Structure, structure),
-		Steps: max(1, min(steps, model.MaxSamples/len(s.setup.Outputs))), Outputs: s.setup.Outputs, KeepSeries: true,
+		Steps: max(1, min(steps, s.setup.LongestSteps())), Outputs: s.setup.Outputs, KeepSeries: true,
 	}
 }
 

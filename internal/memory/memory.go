@@ -7,24 +7,37 @@ import (
 	"math"
 	"runtime"
 	"runtime/debug"
+	"sync"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
 
 	"github.com/brink/brink/internal/words"
 )
 
-// usual keeps the whole process within 1 GB.
-const usual = 900_000_000
-
-// UsualNumbers is what [Check] allows if no limit is set. A choice that changes a
-// result must go by this, so that it is the same on every machine.
-const UsualNumbers = usual / 2 / 8
+// UsualNumbers is what [Check] allows a process of 1 GB. A choice that changes a result
+// must go by this, so that it is the same on every machine.
+const UsualNumbers = 900_000_000 / 2 / 8
 
 // Limit is the bytes that a study may use: the Go runtime's limit, if one is set.
 func Limit() int64 {
 	if limit := debug.SetMemoryLimit(-1); limit < math.MaxInt64 {
 		return limit
 	}
-	return usual
+	return allowed()
 }
+
+// allowed is a quarter of the machine, which leaves room for simulators and other
+// work, or less under the cap of a container, a cluster's job or a shell.
+var allowed = sync.OnceValue(func() int64 {
+	limit := shellCap()
+	if machine, err := memlimit.FromSystem(); err == nil {
+		limit = min(limit, machine/4)
+	}
+	if group, err := memlimit.FromCgroup(); err == nil {
+		limit = min(limit, group/10*9)
+	}
+	return int64(limit)
+})
 
 // ballast makes a small heap seem larger, or garbage would be collected every few runs.
 // It takes no memory, since it is never touched.

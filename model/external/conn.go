@@ -18,7 +18,7 @@ const (
 	baseOutputBytes = 32 << 20
 	bytesPerNumber  = 32
 	maxStateBytes   = 128 << 20 // for a state, or for vectors
-	maxReplyBytes   = 256 << 20 // which holds the longest run, as text
+	maxReplyBytes   = 256 << 20 // unless the run asked for needs more
 )
 
 // outputLimit is generous for a run that reports the given number of outputs, or
@@ -129,9 +129,10 @@ func (c *conn) exchange(ctx context.Context, d model.Description, req model.Requ
 	message.ID, message.Packed, message.Binary = c.lastID, true, !c.launched
 	stop := context.AfterFunc(ctx, c.process.Kill) // which frees a write or a read
 	_ = send(c.process.Stdin, message)             // if it fails, reading shows why
+	asked := bytesPerNumber * req.Steps * len(req.Outputs)
 	r, err := c.receive(ctx, lineSize{
-		usual: min(bytesPerNumber*req.Steps*len(req.Outputs), baseOutputBytes),
-		limit: min(outputLimit(req, len(d.Outputs)), maxReplyBytes),
+		usual: min(asked, baseOutputBytes),
+		limit: min(outputLimit(req, len(d.Outputs)), max(maxReplyBytes, asked)),
 	})
 	if !stop() {
 		return reply{}, context.Cause(ctx)

@@ -100,7 +100,7 @@ func encode(message any) ([]byte, error) {
 var bareWords = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|NaN|-?Infinity`)
 
 // mostNumbers limits a line, since a short number takes more room read than written.
-const mostNumbers = 3 * model.MaxSamples
+const mostNumbers = 30_000_000
 
 func decode[T any](line []byte) (T, error) {
 	var first, second T
