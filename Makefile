@@ -1,6 +1,7 @@
 # The vector kernels need Go 1.27's simd package; the go command fetches that
 # toolchain itself. simd=+ keeps wide vectors on CPUs without VPCLMULQDQ.
-VECTOR := GOTOOLCHAIN=go1.27.3 GOEXPERIMENT=simd
+# Without cgo the program starts sooner, and under "ulimit -v".
+VECTOR := GOTOOLCHAIN=go1.27.3 GOEXPERIMENT=simd CGO_ENABLED=0
 LINKFLAGS := -X=runtime.godebugDefault=simd=+
 BUILDFLAGS := -trimpath -buildvcs=auto -ldflags=$(LINKFLAGS)
 LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
@@ -32,7 +33,7 @@ test-plain:
 # takes the packages with kernels and a few more, without Mark-0's longest runs.
 ARM64_PACKAGES = ./internal/dense ./model/mark0 ./model/trader ./model/dsge ./surrogate ./manifold ./continuation ./runner ./store
 test-arm64:
-	$(VECTOR) CGO_ENABLED=0 GOARCH=arm64 go test -trimpath -exec qemu-aarch64 -timeout 0 -skip 'RulesNameThePhases|AgreesWithTheAuthors' $(ARM64_PACKAGES)
+	$(VECTOR) GOARCH=arm64 go test -trimpath -exec qemu-aarch64 -timeout 0 -skip 'RulesNameThePhases|AgreesWithTheAuthors' $(ARM64_PACKAGES)
 
 # Real Mesa, Julia and goreleaser, for the long checks. Without micromamba those are skipped.
 CONDA := $(if $(shell command -v micromamba),bin/mesa/bin/python bin/julia/bin/julia bin/goreleaser/bin/goreleaser)
