@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/brink/brink/internal/stats"
+	"github.com/brink/brink/internal/words"
 )
 
 // Type is the kind of value that a parameter takes.
@@ -65,9 +66,9 @@ func (p Parameter) Check(v float64) error {
 	case !stats.Finite(v):
 		return fmt.Errorf("parameter %q is %v; give it a finite number", p.Name, v)
 	case !p.Valid().Contains(v):
-		return fmt.Errorf("parameter %q is %v, out of range; it must be %v", p.Name, v, p.Valid())
+		return fmt.Errorf("parameter %q is %v, out of range; it must be %v", p.Name, words.Exact(v), p.Valid())
 	case p.Discrete() && v != math.Round(v):
-		return fmt.Errorf("parameter %q is %v; it must be a whole number, %v", p.Name, v, p.Valid())
+		return fmt.Errorf("parameter %q is %v; it must be a whole number, %v", p.Name, words.Exact(v), p.Valid())
 	}
 	return nil
 }
@@ -105,12 +106,13 @@ func (r Range) Bounded() bool { return r.Max > r.Min && !math.IsInf(r.Max-r.Min,
 
 // String puts the range in words that follow "it must be".
 func (r Range) String() string {
-	lower, upper := fmt.Sprint("at least ", r.Min), fmt.Sprint("at most ", r.Max)
+	low, high := words.Exact(r.Min), words.Exact(r.Max)
+	lower, upper := "at least "+low, "at most "+high
 	if r.OpenMin {
-		lower = fmt.Sprint("above ", r.Min)
+		lower = "above " + low
 	}
 	if r.OpenMax {
-		upper = fmt.Sprint("below ", r.Max)
+		upper = "below " + high
 	}
 	switch noMin, noMax := math.IsInf(r.Min, -1), math.IsInf(r.Max, 1); {
 	case noMin && noMax:
@@ -122,5 +124,5 @@ func (r Range) String() string {
 	case r.OpenMin || r.OpenMax:
 		return lower + " and " + upper
 	}
-	return fmt.Sprintf("from %v to %v", r.Min, r.Max)
+	return "from " + low + " to " + high
 }

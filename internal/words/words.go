@@ -11,6 +11,18 @@ import (
 // Number gives x to three significant digits.
 func Number(x float64) string { return Digits(x, 3) }
 
+// Exact gives the shortest text that reads back as x, with an exponent only when it is
+// very large or small.
+func Exact(x float64) string {
+	switch size := math.Abs(x); {
+	case size == 0:
+		return "0"
+	case size >= 1e-6 && size < 1e15:
+		return strconv.FormatFloat(x, 'f', -1, 64)
+	}
+	return strconv.FormatFloat(x, 'e', -1, 64)
+}
+
 // Digits gives x to n significant digits, with an exponent only when it is very
 // large or small.
 func Digits(x float64, n int) string {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/brink/brink/internal/memory"
 	"github.com/brink/brink/model"
 )
 
@@ -79,8 +80,13 @@ func (Model) Run(ctx context.Context, req model.Request) (model.Run, error) {
 		return model.Run{}, err
 	}
 	p := parametersOf(req.Values)
-	if links := float64(p.nodes) * p.degree / 2; links > MaxLinks {
+	links := float64(p.nodes) * p.degree / 2
+	if links > MaxLinks {
 		return model.Run{}, fmt.Errorf("epidemic: the graph would have %.0f links and the limit is %d; lower nodes or degree", links, MaxLinks)
+	}
+	// While the graph is drawn, each link is held twice.
+	if err := memory.Check(2*(int(links)+p.nodes), "the graph", "nodes or a lower degree"); err != nil {
+		return model.Run{}, err
 	}
 	pop, err := start(p, req)
 	if err != nil {

@@ -3,7 +3,6 @@ package external
 import (
 	"bytes"
 	"fmt"
-	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/brink/brink/internal/proc"
+	"github.com/brink/brink/internal/words"
 	"github.com/brink/brink/model"
 )
 
@@ -154,13 +154,10 @@ func newRequest(d model.Description, req model.Request) request {
 
 // formatValue gives the shortest text that reads back as x exactly.
 func formatValue(p model.Parameter, x float64) string {
-	switch size := math.Abs(x); {
-	case size == 0:
-		return "0"
-	case p.Discrete() || size >= 1e-6 && size < 1e15:
-		return strconv.FormatFloat(x, 'f', -1, 64)
+	if p.Discrete() && x != 0 {
+		return strconv.FormatFloat(x, 'f', -1, 64) // never with an exponent
 	}
-	return strconv.FormatFloat(x, 'e', -1, 64)
+	return words.Exact(x)
 }
 
 // narrowSeeds folds seeds into the range that every language accepts.

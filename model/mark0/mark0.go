@@ -11,6 +11,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/brink/brink/internal/memory"
 	"github.com/brink/brink/model"
 )
 
@@ -29,7 +30,11 @@ func (m mark0) Run(ctx context.Context, req model.Request) (model.Run, error) {
 	if err != nil {
 		return model.Run{}, err
 	}
-	e := newEconomy(newParameters(req.Values), req.Seed)
+	p := newParameters(req.Values)
+	if err := memory.Check(p.firms*int(quantities)/2, "the economy", "firms"); err != nil {
+		return model.Run{}, err
+	}
+	e := newEconomy(p, req.Seed)
 	if req.Start == nil {
 		e.found()
 	} else if err := e.restore(req.Start); err != nil {

@@ -12,6 +12,7 @@ import (
 	"math"
 
 	"github.com/brink/brink/internal/lanes"
+	"github.com/brink/brink/internal/memory"
 	"github.com/brink/brink/model"
 )
 
@@ -72,6 +73,9 @@ func (Model) Run(ctx context.Context, req model.Request) (model.Run, error) {
 		return model.Run{}, err
 	}
 	p := parametersOf(req.Values)
+	if err := memory.Check(p.agents/2, "the market", "agents"); err != nil {
+		return model.Run{}, err
+	}
 	e := newEngine(req.Seed)
 	defer e.release()
 	m := &e.market
