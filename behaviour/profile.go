@@ -21,6 +21,9 @@ type Profile struct {
 	Fifths [5]float64
 	// Trend is the rise of the least-squares line from the first step to the last.
 	Trend float64
+	// Growth is the lesser of the factors by which the greatest size rises from one
+	// third of the series to the next: about 1 at rest, and at most 1.5 on a straight line.
+	Growth float64
 	// Memory is the lag at which the autocorrelation first falls below 1/e.
 	Memory float64
 	// Rhythm is how far the autocorrelation swings back after its first trough,
@@ -57,9 +60,26 @@ func Of(y []float64) Profile {
 	m2, m3, m4 = m2/n, m3/n, m4/n
 	p.SD = width * math.Sqrt(m2)
 	p.Trend = width * slope * 12 / (n * (n + 1))
+	p.Growth = growth(y)
 	p.Bimodality = (m3*m3/m2 + m2*m2) / m4
 	p.readCorrelation(autocorrelation(z, lags, t.moduli))
 	return p
+}
+
+func growth(y []float64) float64 {
+	const fewestSteps = 12
+	if len(y) < fewestSteps {
+		return 0
+	}
+	var peaks [3]float64
+	for i := range peaks {
+		_, lo, hi := extent(y[i*len(y)/3 : (i+1)*len(y)/3])
+		peaks[i] = max(hi, -lo)
+	}
+	if min(peaks[0], peaks[1]) == 0 {
+		return 0
+	}
+	return min(peaks[1]/peaks[0], peaks[2]/peaks[1], math.MaxFloat64)
 }
 
 // readRanks fills in the quantiles and the fifths of y, which runs from lo to hi.

@@ -7,7 +7,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/brink/brink/behaviour"
-	"github.com/brink/brink/internal/stats"
 	"github.com/brink/brink/regime"
 )
 
@@ -31,19 +30,23 @@ func traits(observations []regime.Observation) (places []int, columns [][]float6
 			}
 			return column
 		}
-		levels := tame(read(func(p behaviour.Profile) float64 { return p.Mean }))
-		swings := tame(read(func(p behaviour.Profile) float64 { return p.SD }))
+		exploded, explodes := make([]bool, len(places)), regime.Exploded(observations, k)
+		for j, i := range places {
+			exploded[j] = explodes(&observations[i])
+		}
+		levels := tame(read(func(p behaviour.Profile) float64 { return p.Mean }), exploded)
+		swings := tame(read(func(p behaviour.Profile) float64 { return p.SD }), exploded)
 		// A level that moves less than runs swing by themselves is mostly noise,
 		// and must not be blown up to a full unit.
 		width := max(floats.Max(levels)-floats.Min(levels), 3*floats.Max(swings))
 		if width == 0 {
 			continue
 		}
-		logSwings := read(func(p behaviour.Profile) float64 { return math.Log(p.SD + 1e-4*width) })
+		logSwings := tame(read(func(p behaviour.Profile) float64 { return math.Log(p.SD + 1e-4*width) }), exploded)
 		columns = append(columns,
 			scaled(levels, 1/width),
 			scaled(swings, 3/width),
-			scaled(tame(logSwings), 0.5/max(floats.Max(logSwings)-floats.Min(logSwings), math.Ln10)),
+			scaled(logSwings, 0.5/max(floats.Max(logSwings)-floats.Min(logSwings), math.Ln10)),
 			scaled(read(func(p behaviour.Profile) float64 { return p.Rhythm }), 0.3),
 			scaled(read(func(p behaviour.Profile) float64 { return p.Bimodality }), 0.3),
 		)
@@ -56,15 +59,12 @@ func scaled(column []float64, factor float64) []float64 {
 	return column
 }
 
-// tame pulls in runs that have exploded, which would leave all the others in one
+// tame pulls in the runs that have exploded, which would leave all the others in one
 // spot, to twice the reach of the rest.
-func tame(column []float64) []float64 {
-	const farOut = 1000 // times the spread of the middle four fifths
-	lo, hi := stats.Quantile(column, 0.1), stats.Quantile(column, 0.9)
-	reach := farOut * max(hi-lo, math.Abs(lo), math.Abs(hi))
-	least, most := lo, hi
-	for _, v := range column {
-		if lo-reach <= v && v <= hi+reach {
+func tame(column []float64, exploded []bool) []float64 {
+	least, most := math.Inf(1), math.Inf(-1)
+	for i, v := range column {
+		if !exploded[i] {
 			least, most = min(least, v), max(most, v)
 		}
 	}

@@ -13,7 +13,9 @@ type manner string
 
 const (
 	isVanishing manner = "at 0 or dying out"
-	isExploding manner = "far beyond the other runs"
+	isExploding manner = "exploding"
+	isRemote    manner = "far beyond the other runs"
+	isGrowing   manner = "growing ever faster"
 	isSteady    manner = "steady"
 	isRising    manner = "still rising"
 	isFalling   manner = "still falling"
@@ -25,8 +27,9 @@ const (
 	isAnySize   manner = "small and large cycles"
 )
 
-func (m manner) cycles() bool { return m == isSmall || m == isLarge || m == isAnySize }
-func (m manner) swings() bool { return m == isSwinging || m == isWavering }
+func (m manner) levelless() bool { return m == isVanishing || m == isExploding || m == isGrowing }
+func (m manner) cycles() bool    { return m == isSmall || m == isLarge || m == isAnySize }
+func (m manner) swings() bool    { return m == isSwinging || m == isWavering }
 
 // likeness is what a description says of one output in a set of runs.
 type likeness struct {
@@ -53,8 +56,12 @@ func (s scale) mannerOf(runs []*Observation, typical behaviour.Profile) manner {
 	switch {
 	case s.allVanish(runs):
 		return isVanishing
-	case class == exploding:
+	case class == exploding && grows(typical):
 		return isExploding
+	case class == exploding:
+		return isRemote
+	case grows(typical):
+		return isGrowing
 	case (class == largeCycles || class == smallCycles) && s.isLarge(s.quantile(runs, 0.2, spread)) != s.isLarge(s.quantile(runs, 0.8, spread)):
 		return isAnySize
 	case class == largeCycles:
@@ -87,7 +94,7 @@ func (l likeness) differs(other likeness) bool {
 	a, b := l.manner, other.manner
 	sameKind := a == b || a == isAnySize && b.cycles() || b == isAnySize && a.cycles()
 	switch {
-	case a == isVanishing && b == isVanishing:
+	case a == b && a.levelless():
 		return false
 	case !sameKind,
 		a.cycles() && ratio(l.Period, other.Period) > periodsApart,
@@ -107,7 +114,7 @@ func (l likeness) phrase(stepLength float64) string {
 		where = "near 0"
 	}
 	switch {
-	case l.manner == isVanishing:
+	case l.levelless():
 		return string(l.manner)
 	case l.cycles():
 		return fmt.Sprintf("%s, %s, period about %s", where, l.manner, words.Digits(l.Period*stepLength, 2))

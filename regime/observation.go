@@ -51,7 +51,7 @@ func Profiled(d model.Description, req model.Request, run model.Run, profiles []
 
 // Size is about the memory, in 8-byte words, of one observation.
 func Size(d model.Description, setup model.Setup) int {
-	const fixed, perOutput = 40, 19
+	const fixed, perOutput = 40, 20
 	return fixed + len(d.Parameters)*9/8 + perOutput*len(d.Request(setup, nil, 0).Outputs)
 }
 

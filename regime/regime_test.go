@@ -99,10 +99,26 @@ func TestKnownRegimesAreFoundAndDescribed(t *testing.T) {
 			func(a, _, _, y float64, rng *rand.Rand) float64 {
 				return (0.5+0.6*step(a-0.4))*y + 1 + 0.1*rng.NormFloat64()
 			},
+			[]string{"y near 2, steady", "y exploding"}},
+		"explosions of all sizes": {
+			func(a, b, _, y float64, rng *rand.Rand) float64 {
+				return (0.5+step(a)*(0.53+0.7*b))*y + 1 + 0.1*rng.NormFloat64()
+			},
+			[]string{"y near 2, steady", "y exploding"}},
+		"exploding swings": {
+			func(a, b, _, y float64, rng *rand.Rand) float64 {
+				return -step(a)*(1.03+b)*y + 2 + 0.1*rng.NormFloat64()
+			},
+			[]string{"y near 2, steady", "y exploding"}},
+		"remote level": {
+			func(a, _, _, _ float64, rng *rand.Rand) float64 { return 2 + 1e9*step(a-0.4) + 0.1*rng.NormFloat64() },
 			[]string{"y near 2, steady", "far beyond"}},
+		"growth everywhere": {
+			func(a, _, _, y float64, rng *rand.Rand) float64 { return (1.02+0.3*a)*y + 1 + 0.1*rng.NormFloat64() },
+			[]string{"growing ever faster"}},
 	} {
 		for layout, design := range designs {
-			if layout != "uniform" && name == "explosion" {
+			if layout != "uniform" && (name == "explosion" || name == "remote level") {
 				continue
 			}
 			found := regimesOf(observe(c.w, 100, 1, design))

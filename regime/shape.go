@@ -30,6 +30,8 @@ const (
 	pureRhythm    = 0.98 // and at any size
 	vanishingSize = 1e-3 // of the output's whole range, and of the run's own highest values
 	explodingSize = 1e4  // times the size of the median run
+	fastGrowth    = 2    // from each third of a run to the next
+	outgrownSize  = 3    // times that of any run without such growth
 )
 
 // What it takes for two classes of runs to be different regimes, and not one
@@ -43,11 +45,12 @@ const (
 // scale is the size of one output over all runs, against which a single run is
 // large or small.
 type scale struct {
-	output  int
-	runs    int
-	ceiling float64 // the size above which a run has exploded
-	width   float64 // of the values that the other runs cover
-	calmest float64 // the least standard deviation
+	output int
+	runs   int
+	// ceiling is the size above which a run has exploded, and outgrown that for one that grows fast.
+	ceiling, outgrown float64
+	width             float64 // of the values that the other runs cover
+	calmest           float64 // the least standard deviation
 	// diesOut means that some runs vanish. Levels on the way there have ratios of any size, which mean nothing.
 	diesOut bool
 }
@@ -63,13 +66,18 @@ func scalesOf(all []*Observation) (scales []scale) {
 }
 
 func scaleOf(all []*Observation, output int) scale {
-	s := scale{output: output, runs: len(all), ceiling: math.Inf(1), calmest: math.Inf(1)}
-	if typical := s.quantile(all, 0.5, size); typical > 0 {
-		s.ceiling = max(explodingSize*typical, 30*s.quantile(all, 0.9, size))
+	s := scale{output: output, runs: len(all), ceiling: math.Inf(1), outgrown: math.Inf(1), calmest: math.Inf(1)}
+	// Runs that grow fast can be of any size and number, so the others set the scale.
+	usual := slices.DeleteFunc(slices.Clone(all), func(o *Observation) bool { return grows(o.Profiles[output]) })
+	if len(usual) > 0 {
+		s.outgrown = outgrownSize * slices.Max(s.values(usual, size))
+		if typical := s.quantile(usual, 0.5, size); typical > 0 {
+			s.ceiling = max(explodingSize*typical, 30*s.quantile(usual, 0.9, size))
+		}
 	}
 	lo, hi := math.Inf(1), math.Inf(-1)
 	for _, o := range all {
-		if p := o.Profiles[output]; size(p) <= s.ceiling {
+		if p := o.Profiles[output]; !s.explodes(p) {
 			lo, hi = min(lo, p.Low, p.Mean-p.SD), max(hi, p.High, p.Mean+p.SD)
 			s.calmest = min(s.calmest, p.SD)
 		}
@@ -120,6 +128,7 @@ func (s scale) typical(runs []*Observation) behaviour.Profile {
 		Mean:       median(level),
 		SD:         median(spread),
 		Trend:      median(func(p behaviour.Profile) float64 { return p.Trend }),
+		Growth:     median(func(p behaviour.Profile) float64 { return p.Growth }),
 		Memory:     median(func(p behaviour.Profile) float64 { return p.Memory }),
 		Rhythm:     median(func(p behaviour.Profile) float64 { return p.Rhythm }),
 		Period:     median(period),
@@ -135,7 +144,7 @@ func (s scale) isLarge(sd float64) bool { return 3*sd > largeShare*s.width }
 
 func (s scale) shapeOf(p behaviour.Profile) shape {
 	switch large := s.isLarge(p.SD); {
-	case size(p) > s.ceiling:
+	case s.explodes(p):
 		return exploding
 	case s.vanishes(p):
 		return vanishing
@@ -149,12 +158,31 @@ func (s scale) shapeOf(p behaviour.Profile) shape {
 	return steady
 }
 
+func grows(p behaviour.Profile) bool { return p.Growth > fastGrowth }
+
+func (s scale) explodes(p behaviour.Profile) bool {
+	return size(p) > s.ceiling || grows(p) && size(p) > s.outgrown
+}
+
+// Exploded returns a test of whether one output of a run dwarfs that of most of the
+// observations, so that no common scale could show both.
+func Exploded(observations []Observation, output int) func(*Observation) bool {
+	var all []*Observation
+	for i := range observations {
+		if observations[i].Profiles != nil {
+			all = append(all, &observations[i])
+		}
+	}
+	s := scaleOf(all, output)
+	return func(o *Observation) bool { return o.Profiles != nil && s.explodes(o.Profiles[output]) }
+}
+
 // vanishes reports whether a series stays at 0, or is decaying to it.
 func (s scale) vanishes(p behaviour.Profile) bool {
 	const fewestSteps = 10 // fewer may all be 0 by chance
 	const rounding = 1e-15
 	decays := p.Fifths[0] > 0 && p.Fifths[0] < vanishingSize*p.Fifths[4] && p.Trend < -p.SD/2
-	return p.Steps >= fewestSteps && size(p) < vanishingSize*s.width && (decays || size(p) < rounding*s.width)
+	return p.Steps >= fewestSteps && !grows(p) && size(p) < vanishingSize*s.width && (decays || size(p) < rounding*s.width)
 }
 
 func (s scale) allVanish(runs []*Observation) bool {
@@ -181,7 +209,7 @@ func (s scale) byShape(members []*Observation) (func(*Observation) int, int) {
 	classOf := func(o *Observation) shape {
 		p := o.Profiles[s.output]
 		class := s.shapeOf(p)
-		if !s.leads(members) && (class == vanishing || class == largeSwings && drifts(p)) {
+		if class != exploding && grows(p) || !s.leads(members) && (class == vanishing || class == largeSwings && drifts(p)) {
 			return steady // the end of a slope, or a slow passage along it
 		}
 		return class
@@ -263,7 +291,7 @@ func apart(a, b behaviour.Profile) bool {
 func (s scale) byLevel(members []*Observation) (func(*Observation) int, int) {
 	typical := s.typical(members)
 	inPassage := s.shapeOf(typical) == largeSwings && drifts(typical) && len(members) < s.runs
-	if s.shapeOf(typical) == exploding || inPassage || s.allVanish(members) {
+	if s.shapeOf(typical) == exploding || grows(typical) || inPassage || s.allVanish(members) {
 		return nil, 0
 	}
 	return s.byJumps(members, level, func(p behaviour.Profile) float64 {

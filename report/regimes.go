@@ -10,6 +10,7 @@ import (
 	"github.com/brink/brink/explore"
 	"github.com/brink/brink/internal/words"
 	"github.com/brink/brink/model"
+	"github.com/brink/brink/regime"
 )
 
 // maxDots is how many runs of one regime a figure draws.
@@ -21,17 +22,24 @@ func regimeSection(res *explore.Result) Section {
 		section.Figures = []Figure{parameterFigure(res)}
 	}
 	for k, output := range res.Setup.Outputs[:min(len(res.Setup.Outputs), 3)] {
+		exploded, leftOut := regime.Exploded(res.Runs, k), false
 		f := Figure{
 			Title:   "Behaviour of " + output,
 			Caption: "Each dot is a run that ended well, after its burn-in.",
 			X:       Axis{Label: "mean"},
 			Y:       Axis{Label: "standard deviation over time"},
 			Layers: dotsByRegime(res, func(i int) (x, y float64, ok bool) {
-				if run := &res.Runs[i]; run.Mean != nil {
+				run := &res.Runs[i]
+				if exploded(run) {
+					leftOut = true
+				} else if run.Mean != nil {
 					return run.Mean[k], run.SD[k], true
 				}
 				return 0, 0, false
 			}),
+		}
+		if leftOut {
+			f.Caption += " Those far beyond the others are left out."
 		}
 		if f.Layers != nil {
 			section.Figures = append(section.Figures, f)
