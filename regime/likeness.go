@@ -110,7 +110,7 @@ func (l likeness) phrase(stepLength float64) string {
 	where := "near " + l.number(l.Mean)
 	if l.hi-l.lo > max(l.width/5, l.SD) {
 		where = fmt.Sprintf("from %s to %s", l.number(l.lo), l.number(l.hi))
-	} else if math.Abs(l.Mean) < l.SD/10 {
+	} else if math.Abs(l.Mean) < l.SD/10 && l.lo*l.hi <= 0 { // not a positive output with rare peaks
 		where = "near 0"
 	}
 	switch {

@@ -110,6 +110,11 @@ func TestKnownRegimesAreFoundAndDescribed(t *testing.T) {
 				return -step(a)*(1.03+b)*y + 2 + 0.1*rng.NormFloat64()
 			},
 			[]string{"y near 2, steady", "y exploding"}},
+		"overloaded queue": {
+			func(a, b, _, y float64, rng *rand.Rand) float64 {
+				return max(y-1+step(a)*(1+math.Exp(4*b)/2)+rng.NormFloat64(), 0)
+			},
+			[]string{"y near 0.1", "still rising"}},
 		"remote level": {
 			func(a, _, _, _ float64, rng *rand.Rand) float64 { return 2 + 1e9*step(a-0.4) + 0.1*rng.NormFloat64() },
 			[]string{"y near 2, steady", "far beyond"}},

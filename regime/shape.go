@@ -31,6 +31,7 @@ const (
 	vanishingSize = 1e-3 // of the output's whole range, and of the run's own highest values
 	explodingSize = 1e4  // times the size of the median run
 	fastGrowth    = 2    // from each third of a run to the next
+	steadyGrowth  = 1.15 // likewise, for a straight line
 	outgrownSize  = 3    // times that of any run without such growth
 )
 
@@ -148,6 +149,8 @@ func (s scale) shapeOf(p behaviour.Profile) shape {
 		return exploding
 	case s.vanishes(p):
 		return vanishing
+	case climbs(p):
+		return largeSwings // however small it is still
 	case large && p.Rhythm > someRhythm:
 		return largeCycles
 	case large:
@@ -159,6 +162,12 @@ func (s scale) shapeOf(p behaviour.Profile) shape {
 }
 
 func grows(p behaviour.Profile) bool { return p.Growth > fastGrowth }
+
+// climbs reports whether a series moves away from 0 with no sign of settling, as an
+// overloaded queue does. The rise of a straight line is 3.5 standard deviations.
+func climbs(p behaviour.Profile) bool {
+	return grows(p) || p.Growth > steadyGrowth && math.Abs(p.Trend) > 3.2*p.SD
+}
 
 func (s scale) explodes(p behaviour.Profile) bool {
 	return size(p) > s.ceiling || grows(p) && size(p) > s.outgrown
@@ -209,7 +218,7 @@ func (s scale) byShape(members []*Observation) (func(*Observation) int, int) {
 	classOf := func(o *Observation) shape {
 		p := o.Profiles[s.output]
 		class := s.shapeOf(p)
-		if class != exploding && grows(p) || !s.leads(members) && (class == vanishing || class == largeSwings && drifts(p)) {
+		if !s.leads(members) && (class == vanishing || class == largeSwings && drifts(p)) {
 			return steady // the end of a slope, or a slow passage along it
 		}
 		return class
