@@ -3,7 +3,6 @@ package external
 import (
 	"crypto/sha256"
 	"fmt"
-	"hash/crc32"
 	"io"
 	"io/fs"
 	"maps"
@@ -179,27 +178,13 @@ func (s *sources) add(name, path string, argument bool) error {
 	if err != nil {
 		return err
 	}
-	sum, err := fingerprint(file, info.Size())
-	if err != nil {
+	hash := sha256.New()
+	if _, err := io.Copy(hash, file); err != nil {
 		return err
 	}
-	s.sums = fmt.Appendf(s.sums, "%q %x\n", name, sum)
+	s.sums = fmt.Appendf(s.sums, "%q %x\n", name, hash.Sum(nil))
 	s.watched = append(s.watched, watchedFile{path: path, info: info, mayBeLog: argument && !scriptName.MatchString(path)})
 	return nil
-}
-
-// fingerprint tells a file from an edited one. For a large file it is the size and two
-// CRCs, which miss a change once in 2⁶⁴ times and are several times quicker than SHA-256.
-func fingerprint(file io.Reader, size int64) ([]byte, error) {
-	const large = 8 << 20
-	if size < large {
-		sum := sha256.New()
-		_, err := io.Copy(sum, file)
-		return sum.Sum(nil), err
-	}
-	first, second := crc32.NewIEEE(), crc32.New(crc32.MakeTable(crc32.Castagnoli))
-	_, err := io.CopyBuffer(io.MultiWriter(first, second), struct{ io.Reader }{file}, make([]byte, 256<<10))
-	return second.Sum(first.Sum(fmt.Append(nil, size))), err
 }
 
 // digest covers everything besides the request that determines a run. Defaults,
