@@ -36,7 +36,7 @@ function serve(simulate; outputs = [], vectors = [], restarts = false, lifts = [
     replies = open(Libc.dup(RawFD(1)))
     redirect_stdout(stderr)
     # The series follow the line as they stand in memory, which is quickest.
-    send(message, series = ()) = (write(replies, "\n" * json(message) * "\n", series...); flush(replies))
+    send(message, series = ()) = (write(replies, "\n" * json(message) * "\n", series..., isempty(series) ? "" : "end\n"); flush(replies))
     send((; protocol = 1, outputs, vectors, restarts, lifts, version))
     for line in eachline(stdin)
         message = parse_json(line)

@@ -119,6 +119,7 @@ def serve(
         replies.write(json.dumps(reply).encode() + b"\n")
         for values in series.values():
             replies.write(values[:steps])
+        replies.write(b"end\n" if series else b"")
         replies.flush()
 
 

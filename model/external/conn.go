@@ -130,10 +130,11 @@ func (c *conn) exchange(ctx context.Context, d model.Description, req model.Requ
 	stop := context.AfterFunc(ctx, c.process.Kill) // which frees a write or a read
 	_ = send(c.process.Stdin, message)             // if it fails, reading shows why
 	asked := bytesPerNumber * req.Steps * len(req.Outputs)
-	r, err := c.receive(ctx, lineSize{
-		usual: min(asked, baseOutputBytes),
-		limit: min(outputLimit(req, len(d.Outputs)), max(maxReplyBytes, asked)),
-	})
+	size := lineSize{usual: bytesPerNumber * req.Steps * len(d.Outputs), limit: min(outputLimit(req, len(d.Outputs)), max(maxReplyBytes, asked))}
+	if req.KeepState || len(req.Vectors) > 0 {
+		size.usual = size.limit // a sound reply must not wait for another worker while its time runs out
+	}
+	r, err := c.receive(ctx, size)
 	if !stop() {
 		return reply{}, context.Cause(ctx)
 	}

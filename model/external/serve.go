@@ -59,7 +59,7 @@ func respond(ctx context.Context, m model.Model, d model.Description, line []byt
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if r.binary && !slices.ContainsFunc(r.Series, func(c column) bool { return len(c.values) != r.Steps }) {
+	if r.binary && len(r.Series) > 0 && !slices.ContainsFunc(r.Series, func(c column) bool { return len(c.values) != r.Steps }) {
 		return sendBinary(out, r)
 	}
 	return cmp.Or(send(out, r), out.Flush())

@@ -20,7 +20,7 @@ func (e floodError) Error() string {
 	return fmt.Sprintf("it printed more than %d MB, far more than the run could need", e.limit>>20)
 }
 
-// lineSize gives the bytes that a line's series could take, and the most that it may have.
+// lineSize gives the bytes that a sound line could take, and the most that it may have.
 type lineSize struct{ usual, limit int }
 
 // oversized is held while a line is read that is over a megabyte longer than usual. So
@@ -56,9 +56,16 @@ func readLine(ctx context.Context, r *bufio.Reader, size lineSize) ([]byte, erro
 	}
 }
 
+// endOfBinary follows the series. Any bytes pass for doubles, so only this shows that
+// nothing was printed among them, and that they were counted rightly.
+const endOfBinary = "end\n"
+
 // readBinary adds the series that follow the reply's line, as little-endian doubles.
 func (r *reply) readBinary(in *bufio.Reader, limit int) error {
-	if len(r.Binary) > 0 && (r.Steps < 0 || r.Steps > min(limit/8, mostNumbers)/len(r.Binary)) {
+	if len(r.Binary) == 0 {
+		return nil
+	}
+	if r.Steps < 0 || r.Steps > min(limit/8, mostNumbers)/len(r.Binary) {
 		return fmt.Errorf("it announced %d values of each output, far from what was asked for", r.Steps)
 	}
 	for _, name := range r.Binary {
@@ -74,6 +81,13 @@ func (r *reply) readBinary(in *bufio.Reader, limit int) error {
 			rest = rest[n:]
 		}
 		r.Series = append(r.Series, column{name, values})
+	}
+	for _, want := range []byte(endOfBinary) {
+		if got, err := in.ReadByte(); err != nil {
+			return errEnded
+		} else if got != want {
+			return fmt.Errorf("%q did not follow its %d values of each output; they are miscounted, or something else printed to its standard output", endOfBinary, r.Steps)
+		}
 	}
 	return nil
 }
@@ -107,6 +121,7 @@ func sendBinary(out *bufio.Writer, r reply) error {
 			rest = rest[n:]
 		}
 	}
+	_, _ = out.WriteString(endOfBinary) // Flush gives any error
 	return out.Flush()
 }
 

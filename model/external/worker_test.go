@@ -81,7 +81,8 @@ func TestWorkerOutcomes(t *testing.T) {
 		{name: "short", fault: answers(`"series":{"x":[1,2]}`), outcome: model.EndedEarly, detail: "2 of 4"},
 		{name: "long", fault: answers(`"series":{"x":[1,2,3,4,5]}`), outcome: model.Crash, detail: "5 values"},
 		{name: "empty", fault: answers(`"detail":""`), outcome: model.Crash, detail: `no output "x"`},
-		{name: "binary", fault: answers(`"binary":["x"],"steps":4`) + `; head -c 32 /dev/zero`, outcome: model.OK},
+		{name: "binary", fault: answers(`"binary":["x"],"steps":4`) + `; head -c 32 /dev/zero; echo end`, outcome: model.OK},
+		{name: "words among binary", fault: answers(`"binary":["x"],"steps":4`) + `; echo working; head -c 32 /dev/zero; echo end`, outcome: model.Crash, detail: "something else printed"},
 		{name: "binary cut short", fault: answers(`"binary":["x"],"steps":4`) + `; head -c 31 /dev/zero; exit`, outcome: model.Crash, detail: "ended"},
 		{name: "binary without end", fault: answers(`"binary":["x"],"steps":9000000000`), outcome: model.Crash, detail: "announced"},
 		{name: "endless line", fault: `cat /dev/zero`, outcome: model.Crash, detail: "more than 32 MB"},
@@ -128,6 +129,20 @@ func TestWorkerThatCannotStart(t *testing.T) {
 		}
 		_, err := Open(t.Context(), spec)
 		wantError(t, err, want)
+	}
+}
+
+func TestLargeStateDoesNotWaitForAStalledWorker(t *testing.T) {
+	oversized <- struct{}{} // as a worker does that hangs within a long line
+	defer func() { <-oversized }()
+	spec := shellWorker(t, `{"protocol": 1, "restarts": true}`,
+		`printf '{"id":'$id',"series":{"x":[1,2,3,4]},"state":"'; head -c 2000000 /dev/zero | tr '\0' A; echo '"}'`)
+	spec.TimeLimit = 20 * time.Second
+	m := open(t, spec)
+	req := at(m, 1)
+	req.KeepState = true
+	if got := run(t, m, req); got.Outcome != model.OK || len(got.State) != 1_500_000 {
+		t.Errorf("got %q: %s", got.Outcome, got.Detail)
 	}
 }
 
