@@ -20,6 +20,7 @@ type builder struct {
 	nextLook  int   // rows at which to ask whether there are enough
 	cells     [][]byte
 	levels    []map[string]int // by column
+	leading   map[int]string   // by column: the word for a gap, such as "none", that is all it has held
 	textBytes int
 	lastLine  int
 	short     *excerpt // a row with too few cells, which is a cut if nothing follows
@@ -31,7 +32,7 @@ func newBuilder(t *Table, l layout, opts Options) (*builder, error) {
 	if l.width > maxColumns {
 		return nil, t.errorf(0, "%w: it has more than %d columns", ErrTooLarge, maxColumns)
 	}
-	b := &builder{Table: t, layout: l, opts: opts, row: make([]float64, l.width), levels: make([]map[string]int, l.width), nextLook: math.MaxInt}
+	b := &builder{Table: t, layout: l, opts: opts, row: make([]float64, l.width), levels: make([]map[string]int, l.width), leading: map[int]string{}, nextLook: math.MaxInt}
 	if opts.Decimal != "" {
 		b.decimals.mark = opts.Decimal[0]
 	}
@@ -211,7 +212,16 @@ func (b *builder) readSlowly(column, lineNumber int) float64 {
 	}
 	r := readCell(cell)
 	if r.kind == Empty && (c.Kind != Text || len(cell) == 0) {
+		if b.Rows == 0 {
+			b.leading[column] = string(cell)
+		} else if c.Kind == Empty && b.leading[column] != string(cell) {
+			delete(b.leading, column)
+		}
 		return r.value
+	}
+	if c.Kind == Empty && r.kind == Text && b.leading[column] != "" && !c.dropped {
+		b.addLevel(column, b.leading[column]) // among words it is a word, wherever it stands
+		clear(c.Values)
 	}
 	if c.Kind == Empty || c.Kind == Switch && r.kind == Number {
 		c.Kind = r.kind
@@ -227,13 +237,17 @@ func (b *builder) readSlowly(column, lineNumber int) float64 {
 	if c.Kind != Text || c.dropped {
 		return math.NaN()
 	}
+	return b.addLevel(column, string(cell))
+}
+
+func (b *builder) addLevel(column int, word string) float64 {
+	c := &b.Columns[column]
 	if b.levels[column] == nil {
 		b.levels[column] = map[string]int{}
 	}
 	const overhead = 64 // of a string in a slice and a map
-	b.textBytes += len(cell) + overhead
-	c.Levels = append(c.Levels, string(cell))
-	b.levels[column][c.Levels[len(c.Levels)-1]] = len(c.Levels) - 1
+	b.textBytes += len(word) + overhead
+	b.levels[column][word], c.Levels = len(c.Levels), append(c.Levels, word)
 	return float64(len(c.Levels) - 1)
 }
 
@@ -247,6 +261,9 @@ func (b *builder) finish() error {
 	for i := range b.Columns {
 		// Numbers under a faulty first cell must give its error, and not pass for labels.
 		if c := &b.Columns[i]; c.Kind == Text && areFaultyNumbers(c) {
+			if len(c.Levels) <= maxLevels {
+				c.asWords = new(*c)
+			}
 			c.Kind, c.Levels, c.Values = Number, nil, slices.Repeat([]float64{math.NaN()}, b.Rows)
 		}
 	}

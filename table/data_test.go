@@ -56,7 +56,12 @@ func TestSweeps(t *testing.T) {
 		{"run,steps,tick,x\n1,1,0,5\n1,1,1,6\n2,2,0,7\n2,2,1,8\n", SweepOptions{}, "[steps] [x] [1]:[[5 6]] [2]:[[7 8]]"},
 		{"a,iteration,x\n1,0,5\n1,1,7\n", SweepOptions{Run: "iteration", Parameters: []string{"a"}}, "[] [x] []:[[5]] []:[[7]]"},
 		{"size,a,x\n9,1,5\n9,2,7\n", SweepOptions{Parameters: []string{"a"}}, "[a] [x] [1]:[[5]] [2]:[[7]]"},
+		{"a,t,x\nAR(1),0,5\nAR(1),1,6\nAR(2),0,7\nAR(2),1,8\n", SweepOptions{}, "[a=AR(2)] [x] [0]:[[5 6]] [1]:[[7 8]]"},
+		{"a,x\n<18,5\n>65,7\n", SweepOptions{Parameters: []string{"a"}}, "[a=>65] [x] [0]:[[5]] [1]:[[7]]"},
+		{"a,t,x\nnone,0,5\nnone,1,6\nmasks,0,7\nmasks,1,8\n", SweepOptions{}, "[a=masks] [x] [0]:[[5 6]] [1]:[[7 8]]"},
 
+		{"a,t,x\nnone,0,5\n,1,6\nmasks,0,7\nmasks,1,8\n", SweepOptions{}, `line 2: the run has no value of the parameter "a"`},
+		{"a,t,x\n1,0,5%\n1,1,6%\n2,0,7%\n2,1,8%\n", SweepOptions{}, `line 2: "5%" in column "x" is not a number`},
 		{"a,t,x\n1,0,5\n1,1,6\ninf,0,7\ninf,1,8\n", SweepOptions{}, `line 4: the parameter "a" is infinite`},
 		{"run,a,iteration,x\n1,1,0,5\n1,1,1,6\n", SweepOptions{Parameters: []string{"a"}}, `column "iteration" could count steps or runs`},
 		{"a,run,x\n1,1,5\n1,2,6\n2,1,7\n2,2,8\n", SweepOptions{}, `line 4: the row has the same "run" as line 2`},

@@ -51,6 +51,9 @@ func (t *Table) Sweep(opts SweepOptions) (*Sweep, error) {
 		return nil, err
 	}
 	parameters, outputs := given[:len(opts.Parameters):len(opts.Parameters)], given[len(opts.Parameters):]
+	for _, c := range parameters {
+		*c = *cmp.Or(c.asWords, c)
+	}
 	runs, err := t.findRuns(opts, parameters, given)
 	if err := cmp.Or(err, t.checkRoom(len(runs.groups))); err != nil {
 		return nil, err
@@ -95,11 +98,15 @@ func (t *Table) sortColumns(groups [][]int, reserved []*Column, parametersKnown 
 	}
 	for i := range t.Columns {
 		c := &t.Columns[i]
+		isSetting := func(c *Column) bool { return i < step || step < 0 && !oneRowEach && !changesWithin(c, groups) }
+		if c.asWords != nil && isSetting(c.asWords) {
+			*c = *c.asWords
+		}
 		switch {
 		case slices.Contains(reserved, c) || c.Kind == Empty || t.isRowLabel(i):
 		case c.Kind != Text && c.unread != nil:
 			measures = append(measures, c) // whose fault is reported unless outputs are named
-		case step >= 0 && i < step, step < 0 && !oneRowEach && !changesWithin(c, groups):
+		case isSetting(c):
 			settings = append(settings, c)
 		default:
 			measures = append(measures, c)

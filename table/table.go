@@ -86,6 +86,7 @@ type Column struct {
 
 	unread  *excerpt // the first cell that is not a number
 	dropped bool
+	asWords *Column // faulty numbers, such as AR(1) and AR(2), that are few enough to be labels
 }
 
 // excerpt is a piece of the source, kept for a message.
