@@ -36,6 +36,7 @@ type likeness struct {
 	scale
 	behaviour.Profile         // the typical one
 	lo, hi            float64 // of the middle four fifths of their levels
+	shortest, longest float64 // and of their periods
 	manner
 }
 
@@ -43,6 +44,7 @@ func likenessesOf(runs []*Observation, scales []scale) []likeness {
 	all := make([]likeness, len(scales))
 	for k, s := range scales {
 		all[k] = likeness{scale: s, Profile: s.typical(runs), lo: s.quantile(runs, 0.1, level), hi: s.quantile(runs, 0.9, level)}
+		all[k].shortest, all[k].longest = s.quantile(runs, 0.1, period), s.quantile(runs, 0.9, period)
 		all[k].manner = s.mannerOf(runs, all[k].Profile)
 	}
 	return all
@@ -87,6 +89,9 @@ func (s scale) mannerOf(runs []*Observation, typical behaviour.Profile) manner {
 // The ratios beyond which two periods, or two sizes of swings, are not the same.
 const periodsApart, swingsApart = 1.25, 3
 
+// slight is the share of an output's whole range within which levels look the same.
+const slight = 0.02
+
 func ratio(a, b float64) float64 { return max(a, b) / min(a, b) }
 
 // differs reports whether a reader could tell two sets of runs apart by this output.
@@ -101,14 +106,15 @@ func (l likeness) differs(other likeness) bool {
 		a.swings() && ratio(l.SD, other.SD) > swingsApart:
 		return true
 	}
+	// On a grid, each row of a gentle slope is a narrow class with a gap on either side.
 	gap := max(l.lo-other.hi, other.lo-l.hi)
-	return gap > min(leastJump*l.width, max(l.hi-l.lo, other.hi-other.lo)) || gap > 0 && math.Abs(ratio(l.Mean, other.Mean)-1) > 0.5
+	return gap > min(leastJump*l.width, max(l.hi-l.lo, other.hi-other.lo, slight*l.width)) || gap > 0 && math.Abs(ratio(l.Mean, other.Mean)-1) > 0.5
 }
 
 // phrase reads like "near 0.29, steady".
 func (l likeness) phrase(stepLength float64) string {
 	where := "near " + l.number(l.Mean)
-	if l.hi-l.lo > max(l.width/5, l.SD) {
+	if wide := min(l.width/5, max(math.Abs(l.Mean)/2, slight*l.width)); l.hi-l.lo > max(wide, l.SD) {
 		where = fmt.Sprintf("from %s to %s", l.number(l.lo), l.number(l.hi))
 	} else if math.Abs(l.Mean) < l.SD/10 && l.lo*l.hi <= 0 { // not a positive output with rare peaks
 		where = "near 0"
@@ -116,6 +122,8 @@ func (l likeness) phrase(stepLength float64) string {
 	switch {
 	case l.levelless():
 		return string(l.manner)
+	case l.cycles() && l.shortest > 0 && l.longest/l.shortest > periodsApart*periodsApart:
+		return fmt.Sprintf("%s, %s, period from %s to %s", where, l.manner, words.Digits(l.shortest*stepLength, 2), words.Digits(l.longest*stepLength, 2))
 	case l.cycles():
 		return fmt.Sprintf("%s, %s, period about %s", where, l.manner, words.Digits(l.Period*stepLength, 2))
 	case l.swings():

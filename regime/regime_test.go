@@ -279,3 +279,26 @@ func TestBranchesThatEndAlikeAreJoined(t *testing.T) {
 		t.Errorf("%d groups are left", len(kept))
 	}
 }
+
+func TestRowsOfAGridOnAPlateauAreJoined(t *testing.T) {
+	runs := observe(func(a, _, _, _ float64, rng *rand.Rand) float64 { return math.Tanh(7*a) + 0.001*rng.NormFloat64() }, 60, 1, designs["grid"])
+	var all []*Observation
+	leaves := []*group{{}, {}, {}, {}}
+	for i := range runs {
+		leaf := leaves[int(math.Round(3*runs[i].Values[0]))]
+		all, leaf.members = append(all, &runs[i]), append(leaf.members, &runs[i])
+	}
+	if kept := joinAlike(leaves, scalesOf(all)); len(kept) != 2 {
+		t.Errorf("%d groups are left", len(kept))
+	}
+}
+
+func TestWhatVariesManyTimesOverIsGivenAsARange(t *testing.T) {
+	found := regimesOf(observe(func(a, b, t, _ float64, rng *rand.Rand) float64 {
+		return 0.2 + 2*b + 10*math.Round(a)*math.Sin(t*(0.2+0.6*b)) + 0.01*rng.NormFloat64()
+	}, 150, 1, designs["uniform"]))
+	text := fmt.Sprint(found)
+	if len(found) != 2 || !strings.Contains(text, "y from 0.") || !strings.Contains(text, "large cycles, period from ") {
+		t.Error(text)
+	}
+}
