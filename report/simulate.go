@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 
@@ -18,7 +19,7 @@ const maxSeedLines = 4
 func Simulation(d model.Description, res *simulate.Result) Page {
 	summary := Table{Columns: []string{"output", "mean", "spread of the mean over seeds", "standard deviation over time"}}
 	for _, s := range res.Summary {
-		summary.Rows = append(summary.Rows, []string{s.Output, words.Digits(s.Mean, 5), words.Number(s.Spread), words.Number(s.SD)})
+		summary.Rows = append(summary.Rows, []string{s.Output, meanOf(s, 5), words.Number(s.Spread), words.Number(s.SD)})
 	}
 	page := Page{
 		Title:  "Simulation of " + d.Name,
@@ -36,6 +37,14 @@ func Simulation(d model.Description, res *simulate.Result) Page {
 	return page
 }
 
+// meanOf takes more than the given digits where an offset would hide how the output varies.
+func meanOf(s simulate.Summary, digits int) string {
+	if needed := math.Log10(math.Abs(s.Mean)/s.SD) + 1; needed < 13 { // beyond that it is constant but for rounding
+		digits = int(max(float64(digits), math.Ceil(needed)))
+	}
+	return words.Digits(s.Mean, digits)
+}
+
 func simulationAnswer(d model.Description, res *simulate.Result) []string {
 	opening := fmt.Sprintf("%s of %s", words.Count(len(res.Runs), "run"), words.Count(res.Setup.Steps, "step"))
 	regimes, counts := tally(res.Runs, func(run model.Record) string { return run.Regime })
@@ -50,7 +59,7 @@ func simulationAnswer(d model.Description, res *simulate.Result) []string {
 		if s.Runs == 0 {
 			continue
 		}
-		mean := words.Digits(s.Mean, 4)
+		mean := meanOf(s, 4)
 		if s.Runs > 1 {
 			mean += fmt.Sprintf(" (spread %s over seeds)", words.Digits(s.Spread, 2))
 		}
