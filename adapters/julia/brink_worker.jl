@@ -63,7 +63,7 @@ function run_once(simulate, message)
     stops = [(Symbol(s["output"]), get(s, "below", false) ? -1.0 : 1.0, number(s["level"])) for s in get(message, "stop", [])]
     series = record(simulate(request), request.steps, series, vectors, get(message, "vector_every", 1), stops)
     columns = map(last, series)
-    reply = (binary = map(first, series), steps = maximum(length, columns; init = 0), vectors = (; vectors...))
+    reply = (binary_series = map(first, series), steps = maximum(length, columns; init = 0), vectors = (; vectors...))
     get(message, "keep_state", false) || return reply, columns
     request.state === nothing && error("with restarts = true, set request.state")
     return (; reply..., state = base64encode(serialize, request.state)), columns

@@ -115,7 +115,7 @@ def serve(
         # The series follow the line as they stand in memory, which is quickest.
         series = reply.pop("series", {})
         steps = min(map(len, series.values()), default=0)
-        reply.update(binary=list(series), steps=steps)
+        reply.update(binary_series=list(series), steps=steps)
         replies.write(json.dumps(reply).encode() + b"\n")
         for values in series.values():
             replies.write(values[:steps])

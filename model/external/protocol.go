@@ -54,7 +54,7 @@ type reply struct {
 	Detail  string               `json:"detail,omitempty"`
 	Steps   int                  `json:"steps,omitzero"`
 	Series  seriesList           `json:"series,omitzero"`
-	Binary  []string             `json:"binary,omitempty"` // outputs whose Steps values follow the line
+	Binary  []string             `json:"binary_series,omitempty"` // outputs whose Steps values follow the line
 	Vectors map[string][]numbers `json:"vectors,omitempty"`
 	State   []byte               `json:"state,omitzero"`
 	Failure *model.Failure       `json:"failure,omitzero"`

@@ -82,7 +82,7 @@ func FuzzProtocol(f *testing.F) {
 	f.Add([]byte(`{"id":1,"series":{"x":"AAAAAAAA8D8AAAAAAADwPw==","y":"AAAAAAAA8D8AAAAAAADw\/w=="}}`), uint8(4))
 	f.Add([]byte(`{"protocol":1,"outputs":["x",{"name":"y"}],"parameters":[{"name":"a","value":1,"range":{"min":0,"max":"Infinity"}}]}`), uint8(1))
 	f.Add([]byte(`{"id":1,"parameters":{"a":2},"steps":3,"stop":[{"output":"x","level":1}],"lift":{"outputs":{"x":1}}}`), uint8(2))
-	f.Add([]byte(`{"id":1,"binary":["x","y"],"steps":4,"detail":"enough bytes to be read as the values"}`), uint8(0))
+	f.Add([]byte(`{"id":1,"binary_series":["x","y"],"steps":4,"detail":"enough bytes to be read as the values"}`), uint8(0))
 	served := model.Func{
 		Description: model.Description{Parameters: []model.Parameter{{Name: "a"}}, Outputs: []model.Output{{Name: "x"}}, Steps: 2},
 		Start:       func([]float64, *rand.Rand) func([]float64) { return func([]float64) {} },
