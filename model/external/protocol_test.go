@@ -3,6 +3,7 @@ package external
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"math"
 	"math/rand/v2"
 	"strconv"
@@ -28,6 +29,13 @@ func TestNumbersSurviveTheWire(t *testing.T) {
 			t.Fatalf("%v came back as %v", x, back)
 		}
 	})
+}
+
+func TestBinarySeriesMayBeAsLongAsTheRun(t *testing.T) {
+	r := reply{Binary: make([]string, 1000), Steps: model.MaxSamples / 1000}
+	if err := r.readBinary(bufio.NewReader(bytes.NewReader(nil)), bytesPerNumber*model.MaxSamples); !errors.Is(err, errEnded) {
+		t.Errorf("got %v before any value was read", err)
+	}
 }
 
 func TestOtherSpellingsOfNumbers(t *testing.T) {

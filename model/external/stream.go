@@ -65,7 +65,7 @@ func (r *reply) readBinary(in *bufio.Reader, limit int) error {
 	if len(r.Binary) == 0 {
 		return nil
 	}
-	if r.Steps < 0 || r.Steps > min(limit/8, mostNumbers)/len(r.Binary) {
+	if r.Steps < 0 || r.Steps > limit/8/len(r.Binary) {
 		return fmt.Errorf("it announced %d values of each output, far from what was asked for", r.Steps)
 	}
 	for _, name := range r.Binary {
