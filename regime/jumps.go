@@ -38,9 +38,11 @@ func (s scale) byJumps(members []*Observation, feature, blur func(behaviour.Prof
 	}
 	judged := thinned(members, values, candidates)
 	values, blurs := s.values(judged, feature), s.values(judged, blur)
-	lifted := slices.Clone(values)
+	// In units of their size, the squares of very large or small values stay in range.
+	_, exponent := math.Frexp(floats.Norm(values, math.Inf(1)))
+	lifted := floats.ScaleTo(make([]float64, len(values)), math.Ldexp(1, -exponent), values)
 	if s.diesOut {
-		floats.AddConst(leastJump*(floats.Max(values)-floats.Min(values)), lifted) // or the last few runs before 0 would decide the fit
+		floats.AddConst(leastJump*(floats.Max(lifted)-floats.Min(lifted)), lifted) // or the last few runs before 0 would decide the fit
 	}
 	trends := trendsOf(judged, lifted)
 	swinging := s.shapeOf(s.typical(judged)) == largeSwings // their means wander into any gap

@@ -302,3 +302,14 @@ func TestWhatVariesManyTimesOverIsGivenAsARange(t *testing.T) {
 		t.Error(text)
 	}
 }
+
+func TestUnitsDoNotHideAJump(t *testing.T) {
+	for _, unit := range []float64{1e-300, 1e300} {
+		w := func(a, _, _, _ float64, rng *rand.Rand) float64 {
+			return unit * (math.Round(a) + 0.02*rng.NormFloat64())
+		}
+		if found := regimesOf(observe(w, 40, 1, designs["uniform"])); len(found) != 2 {
+			t.Errorf("%v: %+v", unit, found)
+		}
+	}
+}
