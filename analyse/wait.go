@@ -14,7 +14,6 @@ import (
 const (
 	settlingLegs = 4    // runs that lead a system from the user's values to another place
 	shortOfJump  = 0.02 // of the way back to the user's values
-	vague        = 10   // times its lower bound, which a predicted wait's upper bound may not reach
 )
 
 // timeEscapes counts waits on the simulator itself, for a jump whose learnt equation
@@ -22,7 +21,7 @@ const (
 // The clock starts in a state that was led there, since a fresh start may never find it.
 func (c *chain) timeEscapes(ctx context.Context, r *runner.Runner, setup model.Setup) error {
 	jump, name, check := c.Tip.Jump, c.Tip.Parameter, c.Tip.Check
-	if jump == nil || !c.model.Restarts || check != nil && check.Passed && check.Predicted.High < vague*check.Predicted.Low {
+	if jump == nil || !c.model.Restarts || check != nil && check.Passed && !check.Vague() {
 		return nil
 	}
 	b, thresholds := c.Boundary, c.model.Exits

@@ -162,3 +162,12 @@ func (c Candidate) Momentum() (highest float64) {
 	}
 	return highest
 }
+
+// PeakMomentum is [Candidate.Momentum] one standard deviation along the coordinate, on the
+// side where it is higher. Fast noise in a well can mask a slow variable on its barrier.
+func (c Candidate) PeakMomentum() (highest float64) {
+	for _, m := range c.Memory {
+		highest = max(highest, m.Autocorrelation-2*m.Error+max(0, math.Abs(m.Trend)-2*m.TrendError))
+	}
+	return highest
+}

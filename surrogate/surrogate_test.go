@@ -355,3 +355,10 @@ func TestTooFewData(t *testing.T) {
 		}
 	}
 }
+
+func TestFastNoiseInAWellDoesNotMaskMomentum(t *testing.T) {
+	c := Candidate{Memory: []Memory{{Autocorrelation: -0.1, Trend: -0.3, TrendError: 0.05}}}
+	if c.Momentum() != 0 || math.Abs(c.PeakMomentum()-0.1) > 1e-12 {
+		t.Errorf("momentum %v, and %v at its peak", c.Momentum(), c.PeakMomentum())
+	}
+}

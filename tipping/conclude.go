@@ -7,33 +7,11 @@ import (
 	"slices"
 	"strconv"
 
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/brink/brink/escape"
 	"github.com/brink/brink/internal/words"
 	"github.com/brink/brink/model"
 	"github.com/brink/brink/surrogate"
 )
-
-// Check compares the learnt waiting time with fresh runs of the simulator, at a
-// value where escapes are quick enough to count.
-type Check struct {
-	Start     float64 `json:"start"` // of the clock
-	Predicted Wait    `json:"predicted"`
-	Observed  Wait    `json:"observed"`
-	Runs      int     `json:"runs"`
-	CutOff    int     `json:"cut_off"`
-	// Gap is the factor between the nearer ends of the two intervals; 1 if they overlap.
-	Gap    float64 `json:"gap"`
-	Passed bool    `json:"passed"`
-
-	Waits     []escape.Wait `json:"-"`
-	Simulated []float64     `json:"-"` // waits drawn from the learnt equation, in order
-}
-
-// Gaps that fail the check. The first withdraws the waiting times, and leaves room for
-// the output's fast noise, which trips a threshold early. The second withdraws the fold.
-const gapForTimes, gapForFold = 1.1, 2
 
 // conclusion is a learnt equation with the fold of the branch that tips.
 type conclusion struct {
@@ -43,7 +21,10 @@ type conclusion struct {
 	foldZ, fold float64
 	exit        float64    // the threshold or, if that lies further, the edge of the data
 	threshold   model.Stop // as reported
+	goal        model.Stop // of the fresh runs: the threshold or, if brink chose that, a level well past it
 }
+
+const moreDimensions = `add outputs that show the rest of the state, or use "brink continue" and "brink escape"`
 
 // conclude learns from the bursts, checks the equation and fills in the answers.
 func (b *sampler) conclude(ctx context.Context, res *Result) error {
@@ -52,9 +33,9 @@ func (b *sampler) conclude(ctx context.Context, res *Result) error {
 		return err
 	}
 	// A hidden slow variable is correlated with the coordinate, and so passes for part of its drift.
-	if z := res.Fit.Coordinate; z.Unexplained() > maxMemory && z.Momentum() > maxMisfit {
-		res.withdraw(fmt.Sprintf("one dimension is not enough to place the fold: the equation has one near %s = %s, but a hidden slow variable or slow noise moves %s, and shifts that by an unknown amount; "+
-			"add outputs that show it, or use \"brink continue\" and \"brink escape\"", c.Parameter, words.Digits(c.fold, 3), res.Output))
+	if z := res.Fit.Coordinate; z.Unexplained() > maxMemory && z.PeakMomentum() > maxMisfit {
+		res.withdraw(fmt.Sprintf("one dimension is not enough to place the fold: the equation has one near %s = %s, but a hidden slow variable or slow noise moves %s, and shifts that by an unknown amount; %s",
+			c.Parameter, words.Digits(c.fold, 3), res.Output, moreDimensions))
 		return nil
 	}
 	if err := c.chooseThreshold(); err != nil {
@@ -65,6 +46,11 @@ func (b *sampler) conclude(ctx context.Context, res *Result) error {
 	}
 	if res.Check.Gap > gapForFold {
 		res.withdraw(c.mismatch())
+		return nil
+	}
+	if w := res.Check.Predicted; res.Check.Vague() && res.Fit.Coordinate.Remembers() {
+		res.withdraw(fmt.Sprintf("one dimension is not enough to place the fold: %s has memory, so the equation allows waits from %s to %s at %s = %s, and fresh runs cannot check it; %s",
+			res.Output, words.Digits(w.Low, 2), words.Digits(w.High, 2), c.Parameter, words.Digits(w.Parameter, 5), moreDimensions))
 		return nil
 	}
 	m := res.Learnt
@@ -89,8 +75,9 @@ func (b *sampler) conclude(ctx context.Context, res *Result) error {
 // findFold fits the equation and finds its fold. The window may end too close to the
 // fold to resolve it, so a failure earns one more round, further on.
 func (c *conclusion) findFold(ctx context.Context) error {
+	notes := c.res.Notes // without those of a fit that is replaced
 	for again := true; ; again = false {
-		c.Fit.Within = c.fitted()
+		c.Fit.Within, c.res.Notes = c.fitted(), notes
 		if err := c.res.learn(ctx, c.Fit, c.model.Name); err != nil || c.res.Why != "" {
 			return err
 		}
@@ -113,16 +100,6 @@ func (c *conclusion) findFold(ctx context.Context) error {
 	}
 }
 
-func (c *conclusion) mismatch() string {
-	check := c.res.Check
-	observed := "at least " + words.Number(check.Observed.Low)
-	if !math.IsNaN(check.Observed.Mean) {
-		observed = words.Number(check.Observed.Mean)
-	}
-	return fmt.Sprintf("the learnt equation fails its check: at %s = %s it predicts a wait of %s, and fresh runs take %s. One coordinate does not capture this model; \"brink escape\" measures waiting times on the model itself",
-		c.Parameter, words.Digits(check.Predicted.Parameter, 5), words.Number(check.Predicted.Mean), observed)
-}
-
 // chooseThreshold takes the user's, else the model's, else the edge of the data.
 func (c *conclusion) chooseThreshold() error {
 	span := c.sde.State
@@ -130,15 +107,18 @@ func (c *conclusion) chooseThreshold() error {
 	digits := 3 + max(0, int(math.Ceil(math.Log10(math.Abs(c.exit)/(span.Max-span.Min)))))
 	c.exit, _ = strconv.ParseFloat(strconv.FormatFloat(c.exit, 'g', digits, 64), 64)
 	c.threshold = c.stopAt(c.exit)[0]
+	if c.goal = c.stopAt(c.beforeLanding(c.exit + c.upward*(span.Max-span.Min)/2))[0]; !c.past(c.goal.Level, c.exit) {
+		c.goal = c.threshold
+	}
 	ahead := func(t model.Stop) bool {
 		return t.Output == c.res.Output && t.Below == (c.upward < 0) && !t.Met(c.foldZ)
 	}
 	if i := slices.IndexFunc(c.Thresholds, ahead); i >= 0 {
-		c.threshold = c.Thresholds[i]
+		c.threshold, c.goal = c.Thresholds[i], c.Thresholds[i]
 	} else if len(c.Thresholds) > 0 {
 		return fmt.Errorf("no threshold lies beyond the tipping point, which %s leaves from %s; give one such as %s", c.res.Output, words.Digits(c.foldZ, 4), escape.Name(c.threshold))
 	} else if i := slices.IndexFunc(c.model.Exits, ahead); i >= 0 {
-		c.threshold = c.model.Exits[i]
+		c.threshold, c.goal = c.model.Exits[i], c.model.Exits[i]
 	}
 	if span.Contains(c.threshold.Level) {
 		c.exit = c.threshold.Level
@@ -186,118 +166,4 @@ func (c *conclusion) escapeAt(ctx context.Context, p float64) (escape.Escape, er
 		e.Exits[i].Name = escape.Name(c.threshold)
 	}
 	return e, err
-}
-
-// checkPassage is the one furthest from the fold that the budget can repeat 48 times.
-func (c *conclusion) checkPassage(steps int) (pass surrogate.Passage, mean float64) {
-	for i := range 41 {
-		try := c.passage(surrogate.Along(c.sde.Parameter, 0.5+c.forward*(float64(i)/40-0.5)))
-		if !c.sde.Covers(try) {
-			continue
-		}
-		pass = try
-		if mean, _ = c.sde.Waiting(pass); 48*1.2*mean < float64(steps)*c.step {
-			break
-		}
-	}
-	return pass, mean / c.step
-}
-
-// verify times fresh runs from the stable state to the edge of the data, and on
-// from there to the threshold.
-func (c *conclusion) verify(ctx context.Context) error {
-	steps := max(c.budget-int(c.spent.Load()), c.budget/10)
-	pass, mean := c.checkPassage(steps)
-	count := max(20, min(int(float64(steps)/(1.2*mean)), 200))
-	reqs, timed := make([]model.Request, count), make([]timing, count)
-	for i := range reqs {
-		f := &c.families[i%families]
-		reqs[i] = c.request(pass.Parameter, min(int(8*mean), steps/4)+c.probe, f.structure, c.rng)
-		reqs[i].Outputs = c.data.Outputs[:1]
-		if len(f.starts) > 0 {
-			lowest := slices.MinFunc(f.starts, func(a, b start) int { return int(math.Copysign(1, c.upward*(a.level-b.level))) })
-			reqs[i].Start, reqs[i].Lift = lowest.state, lowest.lift
-		}
-		if len(f.starts) > 0 || !c.past(c.safe.first[c.output], c.exit) {
-			reqs[i].Stop = []model.Stop{c.threshold}
-		}
-	}
-	c.runner.Expect(count)
-	err := c.runner.Parallel(ctx, count, func(ctx context.Context, i int) error {
-		run, _, err := c.run(ctx, reqs[i])
-		timed[i] = c.time(run, pass)
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	return c.compare(ctx, pass, timed)
-}
-
-// timing is a run's wait for the exit in steps, and its time from there to the threshold,
-// which is NaN if it did not get there.
-type timing struct {
-	escape.Wait
-	transit float64
-}
-
-// time starts the clock when the run first meets the passage's start, from either side.
-func (c *conclusion) time(run model.Run, pass surrogate.Passage) timing {
-	y := finitePart(run, 0)
-	after := func(from int, met func(v float64) bool) int {
-		if t := slices.IndexFunc(y[from:], met); t >= 0 {
-			return from + t
-		}
-		return len(y)
-	}
-	began := after(0, func(v float64) bool { return c.past(v, pass.Start) != c.past(y[0], pass.Start) })
-	if began == len(y) {
-		return timing{escape.Wait{Failed: true}, math.NaN()}
-	}
-	left := after(began, func(v float64) bool { return c.past(v, c.exit) })
-	t := timing{escape.Wait{Time: float64(left - began), Failed: run.Failed() && left == len(y)}, math.NaN()}
-	if left < len(y) || run.Outcome != model.OK {
-		t.Exit = "tipped"
-	}
-	if arrived := after(left, c.threshold.Met); arrived < len(y) || left < len(y) && run.Outcome != model.OK {
-		t.transit = float64(arrived-left) * c.step
-	}
-	return t
-}
-
-func (c *conclusion) compare(ctx context.Context, pass surrogate.Passage, timed []timing) (err error) {
-	check := &Check{Start: pass.Start, Predicted: c.res.wait(pass)}
-	var transits []float64
-	for _, t := range timed {
-		if t.Failed {
-			continue
-		}
-		if check.Waits = append(check.Waits, t.Wait); t.Exit == "" {
-			check.CutOff++
-		} else if !math.IsNaN(t.transit) {
-			transits = append(transits, t.transit)
-		}
-	}
-	check.Runs, c.res.Check = len(check.Waits), check
-	if check.Runs < 5 {
-		check.Observed, check.Gap = Wait{pass.Parameter, math.NaN(), 0, math.Inf(1)}, math.Inf(1)
-		return nil
-	}
-	seen := escape.OfWaits(check.Waits)
-	step := c.step
-	for i := range check.Waits {
-		check.Waits[i].Time *= step
-	}
-	check.Observed = Wait{pass.Parameter, step * seen.Mean, step * seen.Low, step * seen.High}
-	check.Gap = max(1, check.Predicted.Low/check.Observed.High, check.Observed.Low/check.Predicted.High)
-	check.Passed = check.Gap <= gapForTimes
-	if escaped := check.Runs - check.CutOff; len(transits) > 0 && 10*len(transits) >= 8*escaped {
-		c.res.Transit = stat.Mean(transits, nil)
-	} else if c.threshold.Level != c.exit {
-		c.res.Notes = append(c.res.Notes, fmt.Sprintf("Runs that tip do not go on to %s, so the waits end at %v.", escape.Name(c.threshold), c.exit))
-		c.threshold.Level = c.exit
-	}
-	check.Simulated, err = c.sde.Simulate(ctx, pass, 500, 10*check.Predicted.Mean, c.setup.Seed)
-	slices.Sort(check.Simulated)
-	return err
 }

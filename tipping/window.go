@@ -78,11 +78,14 @@ func barrier(s *surrogate.SDE, b basin, p float64) float64 {
 }
 
 // basinEnds gives the first and last values on the way to the jump at which the
-// equation has a barrier, on a grid.
+// equation has a barrier, on a grid. A state that appears after the first has ended is
+// another, and often only a wiggle of the fit where few runs went.
 func (e *edge) basinEnds(s *surrogate.SDE) (first, last float64, ok bool) {
 	for i := range 41 {
 		p := surrogate.Along(s.Parameter, 0.5+e.forward*(float64(i)/40-0.5))
-		if math.IsNaN(e.basin(s, p).top) {
+		if b := e.basin(s, p); ok && math.IsNaN(b.well) {
+			break
+		} else if math.IsNaN(b.top) {
 			continue
 		}
 		if last = p; !ok {
