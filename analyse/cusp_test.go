@@ -8,6 +8,7 @@ import (
 	"github.com/brink/brink/analyse"
 	"github.com/brink/brink/boundary"
 	"github.com/brink/brink/model"
+	"github.com/brink/brink/runner"
 )
 
 // The lake's clear and turbid states join round a cusp, so they are one regime. Its
@@ -21,6 +22,29 @@ func TestFindsAFoldWithinOneRegime(t *testing.T) {
 	b := mustBoundary(t, res, boundary.Jump, boundary.Parameter)
 	if b.Hysteresis != boundary.Present || res.Tip == nil || len(res.Tip.Folds) != 1 || math.Abs(0.07*res.Tip.Folds[0].Parameter/0.08339-1) > 0.01 {
 		t.Errorf("at %v with hysteresis %s; skipped %v", b.At, b.Hysteresis, res.Skipped)
+	}
+}
+
+// Both states of this gene switch are one regime, and the runs that tip half way are another.
+func TestFindsAJumpBehindRunsCaughtInPassage(t *testing.T) {
+	gene := plane{described("signal", "feedback", "decay"), [2]float64{0.05}, func(p []float64, s [2]float64, rng *rand.Rand) [2]float64 {
+		x := s[0]
+		return [2]float64{x + 0.2*(0.11*p[0]+1.8*p[1]*x*x/(1+x*x)-p[2]*x) + 0.0134*rng.NormFloat64()}
+	}}
+	gene.Steps, gene.BurnIn = 1000, 200
+	for i, r := range []model.Range{model.Between(0.2, 2.7), model.Between(0.67, 1.33), model.Between(0.7, 1.4)} {
+		gene.Parameters[i].Search = r
+	}
+	setup := gene.Setup()
+	for _, setup.Seed = range []uint64{2, 7} {
+		res, err := analyse.Run(t.Context(), runner.New(gene, runner.Options{}), setup, analyse.Settings{Budget: 1000})
+		if err != nil || res.Tip == nil || len(res.Tip.Folds) != 1 {
+			t.Fatalf("seed %d gives no fold: %v", setup.Seed, err)
+		}
+		// Noise tips a run before the fold, never after it.
+		if b := res.Boundary; b.Hysteresis != boundary.Present || b.After.Mean < 1.4 || b.Distance > b.Line.Distance(res.Tip.Folds[0].Parameter) {
+			t.Errorf("seed %d: a jump to %v at %v, hysteresis %s, and folds %v", setup.Seed, b.After.Mean, b.At, b.Hysteresis, res.Tip.Folds)
+		}
 	}
 }
 

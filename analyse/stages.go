@@ -142,7 +142,8 @@ func (c *chain) tip(ctx context.Context) (_ string, err error) {
 	if !math.IsNaN(b.Leaves) {
 		last = max(last, b.Line.Distance(b.Leaves))
 	}
-	here, beyond := b.Line.Reading(0), b.Line.Reading(1.25*last)
+	// Noise brings the jump forward, and the fit needs room past the fold.
+	here, beyond := b.Line.Reading(0), b.Line.Reading(1.5*last)
 	settings := tipping.Settings{Parameter: b.Line.Name, Range: model.Between(min(here, beyond), max(here, beyond)), Side: tipping.Below, At: []float64{here}, Budget: budget}
 	if beyond < here {
 		settings.Side = tipping.Above

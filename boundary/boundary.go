@@ -173,13 +173,18 @@ func (s *search) describe(ctx context.Context, beyond float64) (*Result, error) 
 	if err != nil {
 		return nil, err
 	}
-	res := &Result{
-		Line: s.line, From: s.Home[0], Within: s.cliff != nil, Distance: z.at, Parameters: s.Space.Named(s.line.Values(z.at)),
-		At: s.line.Reading(z.at), First: s.line.Reading(z.first), Last: s.line.Reading(z.last),
-	}
+	res := &Result{Line: s.line, From: s.Home[0]}
 	if err := s.classify(ctx, z, res); err != nil {
 		return nil, err
 	}
+	if s.partHome(res) {
+		z, _ = s.zone()
+		if err := s.classify(ctx, z, res); err != nil {
+			return nil, err
+		}
+	}
+	res.Within, res.Distance, res.Parameters = res.To == s.farSide(), z.at, s.Space.Named(s.line.Values(z.at))
+	res.At, res.First, res.Last = s.line.Reading(z.at), s.line.Reading(z.first), s.line.Reading(z.last)
 	if err := s.ramp(ctx, z, res); err != nil {
 		return nil, err
 	}
@@ -207,10 +212,11 @@ func (s *search) request(l Line, distance float64) model.Request {
 func (s *search) observe(req model.Request, run model.Run, distance float64, start Start) sample {
 	o := regime.Observe(s.model, s.setup, req, run)
 	o.Regime = s.Regimes.Name(&o)
-	if c := s.cliff; c != nil && o.Profiles != nil && slices.Contains(s.Home, o.Regime) && c.beyond(o.Profiles[c.output].Mean) {
-		o.Regime = s.Home[0] + "′"
+	p := sample{o, distance, start, run.Series, run.State}
+	if s.cliff != nil && s.homeBeyond(*s.cliff, p) {
+		p.Regime = s.farSide()
 	}
-	return sample{o, distance, start, run.Series, run.State}
+	return p
 }
 
 // probe makes a run from the model's own start at each distance on the chosen line.

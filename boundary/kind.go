@@ -32,7 +32,10 @@ func (s *search) classify(ctx context.Context, z zone, res *Result) error {
 		return err
 	}
 	beyond, wellBefore, wellAfter := made[sideSeeds:2*sideSeeds], made[2*sideSeeds], made[2*sideSeeds+1]
-	if slices.ContainsFunc(beyond, func(p sample) bool { return !s.atHome(p) && p.Regime != beyond[0].Regime }) {
+	passing := func(p sample) bool {
+		return !s.atHome(p) && (p.Regime != beyond[0].Regime || s.inPassage(p, wellAfter))
+	}
+	if slices.ContainsFunc(beyond, passing) {
 		beyond = slices.Concat(beyond, []sample{wellAfter}) // they were caught in passage, and it has arrived
 	}
 	before, after := s.typical(made[:sideSeeds], true), s.typical(beyond, false)

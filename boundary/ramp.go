@@ -12,6 +12,7 @@ const (
 	legsToBoundary = 6   // from the user's values
 	legGrowth      = 1.3 // of each leg past twice that distance, so that few reach the edge of the box
 	mostLegs       = 24
+	mostWaits      = 3 // runs
 )
 
 // ramp leads a system slowly out across the boundary, and another back, each run
@@ -87,11 +88,13 @@ func (s *search) places(z zone, legs int) (outwards, back []float64) {
 	return outwards, back
 }
 
-// follow makes a ramp's runs until one is on the other side, or leaves no state.
+// follow makes a ramp's runs until one is on the other side, or leaves no state. One
+// back may have to wait at its first place for noise to tip it.
 func (s *search) follow(ctx context.Context, places []float64, reqs []model.Request, start Start) ([]sample, error) {
 	var ramp []sample
 	var state []byte
-	for i, req := range reqs {
+	for i, waited := 0, 0; i < len(reqs); i++ {
+		req := reqs[i]
 		req.Start, req.KeepState, req.Structure = state, true, s.setup.Seed+1
 		run, err := s.runner.Run(ctx, req)
 		if err != nil {
@@ -99,6 +102,10 @@ func (s *search) follow(ctx context.Context, places []float64, reqs []model.Requ
 		}
 		p := s.observe(req, run, places[i], start)
 		state, p.state, p.series = p.state, nil, nil
+		if start == Back && i == 0 && p.Profiles != nil && s.atHome(p) && waited < mostWaits {
+			reqs[0].Seed, i, waited = model.ReplicateSeed(req.Seed, 1), -1, waited+1
+			continue
+		}
 		if ramp = append(ramp, p); p.Profiles == nil || s.atHome(p) == (start == Back) {
 			break
 		}

@@ -36,6 +36,37 @@ func (c cliff) beyond(mean float64) bool {
 	return math.Abs(mean-c.after) < math.Abs(mean-c.before)
 }
 
+func (s *search) farSide() string { return s.Home[0] + "′" }
+
+// homeBeyond reports whether a run has the home regime's name, though it is past a cliff.
+func (s *search) homeBeyond(c cliff, p sample) bool {
+	return p.Profiles != nil && s.atHome(p) && c.beyond(p.Profiles[c.output].Mean)
+}
+
+// partHome renames the runs past a jump that count as home again, and reports whether
+// there were any. The other regime may then be only runs that were caught in passage.
+func (s *search) partHome(res *Result) bool {
+	c := cliff{line: s.line, output: slices.Index(s.setup.Outputs, res.Output), before: res.Before.Mean, after: res.After.Mean}
+	landed := slices.IndexFunc(s.samples, func(p sample) bool {
+		return s.homeBeyond(c, p) && math.Abs(p.Profiles[c.output].Mean-c.before) > standsOut*(res.Before.SD+p.Profiles[c.output].SD)
+	})
+	if s.cliff != nil || res.Kind != Jump || landed < 0 || s.samples[landed].distance <= s.line.Distance(res.Before.At) {
+		return false
+	}
+	c.after, s.cliff = s.samples[landed].Profiles[c.output].Mean, &c
+	for i, p := range s.samples {
+		if s.homeBeyond(c, p) {
+			s.samples[i].Regime = s.farSide()
+		}
+	}
+	return true
+}
+
+// inPassage reports whether p was on its way to where a run further past the cliff came to rest.
+func (s *search) inPassage(p, further sample) bool {
+	return s.cliff != nil && further.Regime == s.farSide() && p.Profiles != nil && p.Profiles[s.cliff.output].SD > standsOut*further.Profiles[s.cliff.output].SD
+}
+
 // FindWithin looks for a jump between two states that count as one regime. That
 // happens about a cusp, where a smooth way round joins the two sides of a fold. The
 // far side gets the home regime's name with a prime.
