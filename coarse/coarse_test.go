@@ -159,6 +159,19 @@ func TestRunsAloneGiveTheFoldsOfTheEquations(t *testing.T) {
 	}
 }
 
+func TestARandomWalkHasNoSteadyState(t *testing.T) {
+	m := diffusion(0, 0.05, 1, func(_, _ float64) float64 { return 0 })
+	setup := m.Describe().Setup()
+	for setup.Seed = 1; setup.Seed <= 40; setup.Seed++ {
+		res, err := Continue(t.Context(), runner.New(m, runner.Options{}), setup, Settings{Parameter: "p", Range: model.Between(-1, 1)})
+		if err == nil {
+			t.Errorf("seed %d gives %d branches, and the notes %q", setup.Seed, len(res.Branches), res.Notes)
+		} else if !strings.Contains(err.Error(), "random walk") {
+			t.Error(err)
+		}
+	}
+}
+
 func TestResultsDoNotDependOnJobs(t *testing.T) {
 	m, set := saddleNode(0.03), Settings{Parameter: "p", Range: model.Between(-1, 0.3), Budget: MinBudget}
 	many, err := Continue(t.Context(), runner.New(m, runner.Options{Jobs: 5}), m.Describe().Setup(), set)

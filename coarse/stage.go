@@ -37,8 +37,9 @@ func (a *analysis) settle(ctx context.Context, parent *stage, p float64) (*stage
 // begin settles from the model's own start, and confirms that. If the noise there
 // is too slow to average out in such stays, and so would pass for jumps, all stays
 // lengthen. An output that no stay is long enough for is set aside, if others are left.
+// If none is, and its noise outlasts even the longest stay, the run has not settled.
 func (a *analysis) begin(ctx context.Context, p float64) (first, later *stage, err error) {
-	const memories, longest = 100, 10 // in the patience; times the usual length
+	const memories, fewestMemories, longest = 100, 12, 10 // in the patience; times the usual length
 	if first, err = a.settle(ctx, nil, p); err != nil {
 		return nil, nil, err
 	}
@@ -61,6 +62,11 @@ func (a *analysis) begin(ctx context.Context, p float64) (first, later *stage, e
 		a.patience = int(min(needed[slowest], most))
 	case needed[slowest] > 2*most && a.sheets == nil && a.loose != nil && slices.Contains(slices.Delete(slices.Clone(a.loose), slowest, slowest+1), false):
 		a.loose[slowest], a.patience = true, a.setup.Steps
+	case needed[slowest] > most && a.sheets == nil && later.settled:
+		if later, err = a.stay(ctx, later, p, 2*a.patience); err == nil && later.settled {
+			later.settled = fewestMemories*noiseMemory(later.series[slowest]) < float64(a.patience)
+		}
+		return first, later, err
 	default:
 		return first, later, nil
 	}

@@ -75,7 +75,7 @@ func (a *analysis) survey(ctx context.Context) error {
 		a.doubtIfLeft(left)
 		return nil
 	}
-	why := "it was still changing at the end; lengthen the runs, or try"
+	why := "it was still changing at the end, or wandering like a random walk; lengthen the runs, or try"
 	if s := tried[0]; s.outcome != model.OK {
 		why = fmt.Sprintf("the outcome was %q (%s); try", s.outcome, cmp.Or(s.detail, "no detail"))
 	}
