@@ -48,7 +48,7 @@ func (s *study) bruteForce(ctx context.Context, guess float64) (Escape, error) {
 	refuseNoWait(&e, legs)
 	if float64(e.Failed) > maxFailedShare*float64(e.Runs) {
 		e.Low = 0
-		e.unresolved("%d of %d runs failed before they escaped (%s); mend the simulator, or move the threshold nearer", e.Failed, e.Runs, e.Failure)
+		e.unresolved("%d of %d runs failed before they escaped (%s)%s", e.Failed, e.Runs, e.Failure, remedy(legs...))
 	}
 	return e, nil
 }

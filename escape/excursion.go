@@ -95,7 +95,7 @@ func (s *side) advance(ctx context.Context, from point, seed uint64, steps int, 
 	}
 	switch {
 	case l.failure != "":
-		err = &trouble{why: fmt.Sprintf("a run failed (%s); mend the simulator, or move the threshold nearer", l.failure)}
+		err = &trouble{why: fmt.Sprintf("a run failed (%s)%s", l.failure, remedy(l))}
 	case l.exit == s.name, l.ended && from.state != nil && from.height >= s.levels[0] && to.height > s.basin:
 		to.state, to.height, l.exit = nil, math.Inf(1), s.name
 	case l.ended:

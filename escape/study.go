@@ -174,6 +174,7 @@ type leg struct {
 	exit    string // the threshold met, or the outcome if ended
 	ended   bool   // the modelled system came to an end
 	failure string
+	outside bool // the failure is that a learnt model left its data
 }
 
 func (l leg) cutOff() bool { return !l.stopped && l.exit == "" && l.failure == "" }
@@ -215,9 +216,19 @@ func (s *study) read(req model.Request, run model.Run) leg {
 	case run.Outcome.EndsSystem():
 		l.exit, l.ended = string(run.Outcome), true
 	case run.Outcome != model.OK:
+		l.outside = run.Outcome == model.BeyondData
 		l.failure = fmt.Sprintf("seed %d, %s: %s", req.Seed, run.Outcome, cmp.Or(run.Detail, "no cause given"))
 	}
 	return l
+}
+
+// remedy ends a message about failed runs. A learnt model that leaves its data is not
+// broken, and gives its own advice.
+func remedy(legs ...leg) string {
+	if slices.ContainsFunc(legs, func(l leg) bool { return l.outside }) {
+		return ""
+	}
+	return "; mend the simulator, or move the threshold nearer"
 }
 
 // legs makes a run from the start for each seed, and keeps the series of the first few.

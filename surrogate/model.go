@@ -65,6 +65,7 @@ func (m *Model) outline() model.Description {
 	d := model.Description{
 		Name:    fmt.Sprintf("%s learnt from %s", m.Kind(), m.Source),
 		Summary: "A learnt model, which holds only within its data",
+		Notes:   []string{"A learnt model is the best fit alone, so no number or interval here allows for the doubt about that fit. Quote those given when it was learnt."},
 		Exits:   m.Exits, Steps: 2000, BurnIn: 200, TimeStep: "step",
 		Deterministic: m.SDE == nil, Restarts: true, Lifts: m.Outputs[:1],
 	}
