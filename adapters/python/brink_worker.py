@@ -112,7 +112,7 @@ def serve(
                 "detail": f"{type(error).__name__}: {error}",
                 "failure": {"stderr": traceback.format_exc()},
             }
-        # The series follow the line as they stand in memory, which is quickest.
+        # The series follow the line as they stand in memory, for speed.
         series = reply.pop("series", {})
         steps = min(map(len, series.values()), default=0)
         reply.update(binary_series=list(series), steps=steps)
