@@ -32,11 +32,28 @@ const (
 // than blur and is not just the parameters' smooth effect.
 func (s scale) byJumps(members []*Observation, feature, blur func(behaviour.Profile) float64) (func(*Observation) int, int) {
 	values := s.values(members, feature)
-	candidates := candidateCuts(values, !s.diesOut)
-	if len(candidates) == 0 {
-		return nil, 0
+	cuts := s.jumpsAmong(members, candidateCuts(values, !s.diesOut), feature, blur)
+	// Branches that leave a middle class both ways, as at a pitchfork, share no trend. So
+	// the cuts within each must also stand against a trend of its own.
+	if middle := sort.SearchFloat64s(cuts, stats.Quantile(values, 0.5)); 0 < middle && middle < len(cuts) {
+		within := func(lo, hi float64, cuts []float64) []float64 {
+			return s.jumpsAmong(slices.DeleteFunc(slices.Clone(members), func(o *Observation) bool {
+				v := feature(o.Profiles[s.output])
+				return v <= lo || v > hi
+			}), cuts, feature, blur)
+		}
+		below, above := within(math.Inf(-1), cuts[middle-1], cuts[:middle-1]), within(cuts[middle], math.Inf(1), cuts[middle+1:])
+		cuts = slices.Concat(below, cuts[middle-1:middle+1], above)
 	}
-	judged := thinned(members, values, candidates)
+	return func(o *Observation) int { return sort.SearchFloat64s(cuts, feature(o.Profiles[s.output])) }, len(cuts) + 1
+}
+
+// jumpsAmong returns the candidate cuts that are jumps.
+func (s scale) jumpsAmong(members []*Observation, candidates []float64, feature, blur func(behaviour.Profile) float64) []float64 {
+	if len(candidates) == 0 {
+		return nil
+	}
+	judged := thinned(members, s.values(members, feature), candidates)
 	values, blurs := s.values(judged, feature), s.values(judged, blur)
 	// In units of their size, the squares of very large or small values stay in range.
 	_, exponent := math.Frexp(floats.Norm(values, math.Inf(1)))
@@ -57,7 +74,7 @@ func (s scale) byJumps(members []*Observation, feature, blur func(behaviour.Prof
 		// Runs in passage between two levels can blur both ends of a valley, and still leave its middle a jump.
 		cuts = chooseCuts(midpoints(candidates, values), values, blurs, trends, distinct)
 	}
-	return func(o *Observation) int { return sort.SearchFloat64s(cuts, feature(o.Profiles[s.output])) }, len(cuts) + 1
+	return cuts
 }
 
 // thinned draws the runs by which cuts are judged, if there are very many. A small

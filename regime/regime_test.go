@@ -313,3 +313,16 @@ func TestUnitsDoNotHideAJump(t *testing.T) {
 		}
 	}
 }
+
+func TestEachBranchOfAPitchforkIsOneRegime(t *testing.T) {
+	pitchfork := func(a, b, _, y float64, rng *rand.Rand) float64 {
+		return y + 0.5*(math.Tanh(0.3*math.Pow(7, a)*y)-y) + 0.004*(1+b)*rng.NormFloat64()
+	}
+	grid := func(rng *rand.Rand) float64 { return float64(rng.IntN(12)) / 11 }
+	for seed := range uint64(4) {
+		inPassage := func(r Regime) bool { return strings.Contains(r.Description, "still") } // at the very threshold
+		if found := slices.DeleteFunc(regimesOf(observe(pitchfork, 200, seed, grid)), inPassage); len(found) != 3 {
+			t.Errorf("want 0 and two branches, got %+v", found)
+		}
+	}
+}
