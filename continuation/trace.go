@@ -1,7 +1,6 @@
 package continuation
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -14,12 +13,12 @@ import (
 // maxPoints is the most steps in each direction.
 const maxPoints = 2000
 
+// maxStep is the longest, where the parameter's range and the state's scale both count as 1.
+const maxStep = 0.05
+
 // Settings bound a branch. Min and Max are required.
 type Settings struct {
 	Min, Max float64 // of the parameter
-	// MaxStep is the longest step, where the parameter's range and the state's
-	// scale both count as 1. Zero means 0.05.
-	MaxStep float64
 }
 
 // Point is a steady state.
@@ -86,10 +85,6 @@ func Trace(ctx context.Context, prob Problem, start []float64, p float64, set Se
 	if width := set.Max - set.Min; !(width > 0 && p >= set.Min && p <= set.Max) || math.IsInf(width, 0) {
 		return Branch{}, fmt.Errorf("the start, %v, must lie in a finite range of some width, not %v to %v", p, set.Min, set.Max)
 	}
-	if set.MaxStep < 0 {
-		return Branch{}, fmt.Errorf("the longest step (%v) must not be negative", set.MaxStep)
-	}
-	set.MaxStep = cmp.Or(set.MaxStep, 0.05)
 	s, err := newSystem(prob, start, set.Max-set.Min, set.Max)
 	if err != nil {
 		return Branch{}, err
@@ -133,7 +128,7 @@ func (s *system) step(from node, ds float64) (node, bool) {
 
 // follow returns the points after first, the way its tangent points.
 func (s *system) follow(ctx context.Context, first node, set Settings) (points []Point, end End, err error) {
-	at, ds := first, set.MaxStep/4
+	at, ds := first, maxStep/4
 	for len(points) < maxPoints {
 		if err := ctx.Err(); err != nil {
 			return nil, "", err
@@ -169,7 +164,7 @@ func (s *system) follow(ctx context.Context, first node, set Settings) (points [
 		case s.size(next.y) > unbounded:
 			return points, Unbounded, nil
 		}
-		ds = min(ds*min(2, 0.7*maxTurn/s.turn(at, next)), set.MaxStep*s.size(next.y))
+		ds = min(ds*min(2, 0.7*maxTurn/s.turn(at, next)), maxStep*s.size(next.y))
 		at = next
 	}
 	return points, TooLong, nil
