@@ -6,7 +6,7 @@ LINKFLAGS := -X=runtime.godebugDefault=simd=+
 BUILDFLAGS := -trimpath -buildvcs=auto -ldflags=$(LINKFLAGS)
 LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: build install demo test test-plain test-race test-arm64 acceptance bench lint release
+.PHONY: build install demo test test-plain test-race test-arm64 fuzz acceptance bench lint release
 
 # Tests and benchmarks keep their runs out of the user's store.
 test test-plain test-race test-arm64 acceptance bench: export BRINK_CACHE = $(CURDIR)/bin/cache
@@ -79,3 +79,10 @@ release: build $(if $(shell command -v goreleaser),,$(filter %goreleaser,$(CONDA
 # The race detector, which needs a C compiler, over the code with goroutines or raw pointers.
 test-race:
 	$(VECTOR) CGO_ENABLED=1 go test -race -skip Browser ./runner ./store ./model/external ./model/dsge ./internal/dense ./cmd/brink
+
+# Each reader of users' or stored bytes, in turn.
+FUZZ_TIME = 10m
+FUZZ_PACKAGES = ./table ./study ./store ./model/external ./model/dsge ./model/dsge/internal/macro ./surrogate
+fuzz:
+	for package in $(FUZZ_PACKAGES); do \
+		$(VECTOR) go test -run '^$$' -fuzz . -fuzztime $(FUZZ_TIME) -fuzzminimizetime 1s $$package || exit; done
