@@ -77,6 +77,12 @@ func whereItTips(d model.Description, res *tipping.Result) Section {
 			table.Rows = append(table.Rows, row)
 		}
 	}
+	if res.Parameter == "" {
+		table.Columns = table.Columns[1:]
+		for i, row := range table.Rows {
+			table.Rows[i] = row[1:]
+		}
+	}
 	if res.Transit > 0 {
 		table.Caption = fmt.Sprintf("Each wait includes %s, measured on the simulator, from the edge of the learnt equation to the threshold.", words.Digits(res.Transit, 2))
 	}

@@ -69,6 +69,7 @@ func (b *sampler) conclude(ctx context.Context, res *Result) error {
 			res.Waiting = append(res.Waiting, res.wait(pass))
 		}
 	}
+	res.Waiting = slices.DeleteFunc(res.Waiting, res.outruns)
 	return nil
 }
 

@@ -20,6 +20,17 @@ func TestTheFoldEndsTheFirstState(t *testing.T) {
 	}
 }
 
+func TestOnlyAPlainCoordinateGivesEnormousWaits(t *testing.T) {
+	for _, k := range []known{knownCases()[0], blurred("two variables", true)} {
+		k.at = -0.19 // a barrier of 22
+		res := k.run(t, 1, 60, 1, surrogate.Polynomial)
+		e, truth := res.Escapes[0], k.exactWait(k.at, -math.Sqrt(-k.at), 0.8)
+		if e.Resolved == k.reportsBoth || e.Low > truth || e.Low < truth/1000 {
+			t.Errorf("%s: %v (%v to %v), and the truth is %v; %s", k.name, e.Mean, e.Low, e.High, truth, e.Why)
+		}
+	}
+}
+
 func TestARunThatFallsBackHasNotTipped(t *testing.T) {
 	c := conclusion{
 		sampler: &sampler{study: &study{step: 1}, edge: &edge{upward: 1}},
