@@ -152,11 +152,17 @@ func Find(ctx context.Context, r *runner.Runner, setup model.Setup, settings Set
 	if err != nil {
 		return nil, err
 	}
-	beyond, err := s.chooseLine(ctx)
-	if err != nil {
-		return nil, err
+	for {
+		beyond, err := s.chooseLine(ctx)
+		if err != nil {
+			return nil, err
+		}
+		res, err := s.describe(ctx, beyond)
+		if !errors.Is(err, ErrNone) || s.left() < s.Budget/2 {
+			return res, err
+		}
+		s.samples = nil // the line was chosen for one stray run; fresh seeds may show a real boundary
 	}
-	return s.describe(ctx, beyond)
 }
 
 func newSearch(r *runner.Runner, setup model.Setup, settings Settings) (*search, error) {
