@@ -30,7 +30,8 @@ type Regime struct {
 type portrait struct {
 	Regime
 	places    []int
-	outputs   []likeness // nil if its runs have no statistics
+	measured  []*Observation // those of its runs that have statistics
+	outputs   []likeness     // nil if its runs have no statistics
 	mentioned []int
 }
 
@@ -39,7 +40,6 @@ type portrait struct {
 // any. It may be nil.
 func (s *Set) Label(observations []Observation, preferred func(place int) bool) []Regime {
 	portraits, byName := []*portrait{}, map[string]*portrait{}
-	var everywhere []int
 	for i := range observations {
 		o := &observations[i]
 		if o.Regime = s.Name(o); byName[o.Regime] == nil {
@@ -47,16 +47,19 @@ func (s *Set) Label(observations []Observation, preferred func(place int) bool) 
 			portraits = append(portraits, byName[o.Regime])
 		}
 		p := byName[o.Regime]
-		p.Runs, p.places, everywhere = p.Runs+1, append(p.places, i), append(everywhere, i)
+		p.Runs, p.places = p.Runs+1, append(p.places, i)
+		if o.Profiles != nil {
+			p.measured = append(p.measured, o)
+		}
 	}
 	slices.SortStableFunc(portraits, func(a, b *portrait) int { return cmp.Compare(b.Runs, a.Runs) })
 
-	all := measured(observations, everywhere)
+	all := measured(observations)
 	scales := scalesOf(all)
 	var described []*portrait
 	for _, p := range portraits {
-		if members := measured(observations, p.places); members != nil {
-			p.outputs, p.mentioned, described = likenessesOf(members, scales), []int{0}, append(described, p)
+		if p.measured != nil {
+			p.outputs, p.mentioned, described = likenessesOf(p.measured, scales), []int{0}, append(described, p)
 		} else {
 			p.Description = describeEnding(p.Name, observations[p.First].Detail, p.Runs)
 		}
@@ -70,9 +73,9 @@ func (s *Set) Label(observations []Observation, preferred func(place int) bool) 
 	return regimes
 }
 
-// measured picks the runs at the given places that have statistics.
-func measured(observations []Observation, places []int) (runs []*Observation) {
-	for _, i := range places {
+// measured picks the runs that have statistics.
+func measured(observations []Observation) (runs []*Observation) {
+	for i := range observations {
 		if observations[i].Profiles != nil {
 			runs = append(runs, &observations[i])
 		}

@@ -176,13 +176,7 @@ func (s scale) explodes(p behaviour.Profile) bool {
 // Exploded returns a test of whether one output of a run dwarfs that of most of the
 // observations, so that no common scale could show both.
 func Exploded(observations []Observation, output int) func(*Observation) bool {
-	var all []*Observation
-	for i := range observations {
-		if observations[i].Profiles != nil {
-			all = append(all, &observations[i])
-		}
-	}
-	s := scaleOf(all, output)
+	s := scaleOf(measured(observations), output)
 	return func(o *Observation) bool { return o.Profiles != nil && s.explodes(o.Profiles[output]) }
 }
 
