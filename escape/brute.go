@@ -131,7 +131,7 @@ func (s *study) tabulate(legs []leg, cutOff int) Escape {
 		e.Exits = append(e.Exits, Exit{Name: name, Share: float64(counts[name]) / float64(escapes), Low: low, High: high})
 	}
 	curve := Survival(e.Waits)
-	for _, percent := range percentages {
+	for _, percent := range Percentages {
 		t := math.NaN()
 		if i := slices.IndexFunc(curve, func(p SurvivalPoint) bool { return p.Share <= 1-float64(percent)/100+1e-9 }); i >= 0 {
 			t = curve[i].Time

@@ -143,8 +143,8 @@ type Path struct {
 	Values       []float64
 }
 
-// percentages are the quantiles that a result gives.
-var percentages = []int{5, 25, 50, 75, 95}
+// Percentages are the quantiles that a result gives.
+var Percentages = []int{5, 25, 50, 75, 95}
 
 // Name spells a threshold as in "mean ≥ 0.3".
 func Name(s model.Stop) string {

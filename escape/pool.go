@@ -58,7 +58,7 @@ func (s *study) pool(sides []*side, repeats [][]tally) Escape {
 	// The quantile is that for 96%, since stopping at the first precise estimate favours too small an error.
 	factor := math.Exp(stats.Student(n-1, 0.04) * e.SE / e.Mean)
 	e.Low, e.High = e.Mean/factor, e.Mean*factor
-	for _, percent := range percentages {
+	for _, percent := range Percentages {
 		e.Quantiles[strconv.Itoa(percent)] = stat.Mean(delay, nil) + max(math.Log(staying/(1-float64(percent)/100)), 0)/rate
 	}
 

@@ -90,7 +90,7 @@ func (res *Result) addDistribution(ctx context.Context, e *escape.Escape, pass s
 		return nil
 	}
 	e.Quantiles = map[string]float64{}
-	for _, percent := range []int{5, 25, 50, 75, 95} {
+	for _, percent := range escape.Percentages {
 		e.Quantiles[strconv.Itoa(percent)] = quantile(float64(percent)/100) + res.Transit
 	}
 	return nil
