@@ -22,7 +22,7 @@ type Profile struct {
 	// Trend is the rise of the least-squares line from the first step to the last.
 	Trend float64
 	// Growth is the lesser of the factors by which the greatest size rises from one
-	// third of the series to the next: about 1 at rest, and at most 1.5 on a straight line.
+	// third of the series to the next: about 1 at rest, and under 1.7 on a straight line.
 	Growth float64
 	// Memory is the lag at which the autocorrelation first falls below 1/e.
 	Memory float64
